@@ -1,0 +1,1 @@
+//! DNS messages as bytes. No I/O.
