@@ -8,6 +8,9 @@ use crate::diagnostic::nearest;
 use crate::report::Report;
 use crate::{Diagnostic, Environment, Source, Span, Word};
 
+/// Snippets among which a misspelt name is looked for. Bounds the time that one error takes.
+const SUGGESTED_SNIPPETS: usize = 200;
+
 /// The text between each snippet's braces, by name.
 pub(crate) type Snippets = BTreeMap<String, Span>;
 
@@ -60,9 +63,6 @@ pub(crate) fn admit(file: Span, blamed: &Span, report: &mut Report) -> Option<Sp
 
 fn paths(target: &Word, environment: &dyn Environment) -> Result<Vec<PathBuf>, Diagnostic> {
     let written = target.text.as_str();
-    if target.has_unset_variable() && environment.lacks_variables() {
-        return Err(target.warning(format!("`{}` holds an unset variable, so it was not imported", target.span.text())));
-    }
     if written.is_empty() {
         return Err(target.invalid("the name of a snippet or file"));
     }
@@ -87,7 +87,7 @@ fn paths(target: &Word, environment: &dyn Environment) -> Result<Vec<PathBuf>, D
 
 fn not_found(target: &Word, path: &Path, snippets: &Snippets) -> Diagnostic {
     let fault = target.error(format!("there is no snippet `{}` and no file {}", target.text, path.display()));
-    let names: Vec<&str> = snippets.keys().map(String::as_str).collect();
+    let names: Vec<&str> = snippets.keys().map(String::as_str).take(SUGGESTED_SNIPPETS).collect();
     match nearest(&target.text, &names) {
         Some(meant) => fault.suggest(&target.text, [meant]),
         None => {

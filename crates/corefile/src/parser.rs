@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::lexer::Token;
 use crate::stream::Stream;
-use crate::{Block, Diagnostic, Directive, Environment, Source, Span, Word, limits};
+use crate::{Block, Diagnostic, Directive, Environment, Severity, Source, Span, Word, limits};
 
 #[derive(Clone, Debug, Default)]
 pub struct Parsed {
@@ -76,7 +76,7 @@ impl Parser<'_> {
         match (open, body.close) {
             // CoreDNS lets the file's last brace close both a directive and its server block.
             (Some(open), None) if body.last_line_had_braces => {
-                self.report(Diagnostic { severity: crate::Severity::Warning, ..unclosed(&open) });
+                self.report(Diagnostic { severity: Severity::Warning, ..unclosed(&open) });
             }
             (Some(open), None) => self.report(unclosed(&open)),
             (None, Some(close)) => {
@@ -89,8 +89,12 @@ impl Parser<'_> {
         Some(Block { keys, directives: body.lines })
     }
 
+    /// CoreDNS starts with spare braces at the very end, which it takes for a zone named `}`.
     fn stray_brace(&mut self, brace: &Word) {
-        self.report(brace.error("this `}` closes nothing").help("remove it, or look above for a missing `{`"));
+        while self.stream.statement_if(|token| token.is("}")).is_some() {}
+        let severity = if self.stream.peek().is_some() { Severity::Error } else { Severity::Warning };
+        let fault = brace.error("this `}` closes nothing").help("remove it, or look above for a missing `{`");
+        self.report(Diagnostic { severity, ..fault });
     }
 
     /// The keys of a block, and the brace that opens it if it has one.
@@ -103,12 +107,12 @@ impl Parser<'_> {
             if !key.text.is_empty() {
                 comma = key.text.ends_with(',').then(|| key.span.clone());
                 key.text.truncate(key.text.len() - usize::from(comma.is_some()));
-                if key.text.is_empty() {
-                    let doubt = key.warning("a comma with no zone before it stands for the root zone");
-                    self.report(doubt.help("write the comma right after a zone, or write `.`"));
-                    key.text.push('.');
+                if !key.text.is_empty() {
+                    keys.push(key);
+                } else if !self.stream.is_unknown_here(&key) {
+                    let fault = key.error("this comma has no zone before it");
+                    self.report(key.explain(fault.help("write the comma right after a zone, or leave it out")));
                 }
-                keys.push(key);
             }
             next = match self.stream.take_if(|token| !token.starts_line && !token.is("}")) {
                 None => self.stream.statement_if(|token| token.is("{") || (comma.is_some() && !token.is("}"))),
@@ -161,15 +165,15 @@ impl Parser<'_> {
                 let fault = token.word.error("this `{` does not follow a directive on its line");
                 self.report(fault.help("move it to the end of the directive's line"));
                 let options = self.options(&token.word, depth);
-                body.lines
-                    .last_mut()
-                    .into_iter()
-                    .zip([options])
-                    .for_each(|(line, options)| line.options.extend(options));
+                if let Some(line) = body.lines.last_mut() {
+                    line.options.extend(options);
+                }
                 true
             } else {
-                let name = self.stream.expand(token.word);
+                let mut name = self.stream.expand(token.word);
                 let args = std::iter::from_fn(|| self.stream.argument()).collect();
+                name.span.line_has_closing_brace =
+                    self.stream.peek().is_some_and(|next| !next.starts_line && next.is("}"));
                 let open = self.stream.take_if(|token| !token.starts_line && token.is("{"));
                 let options = open.as_ref().map(|open| self.options(&open.word, depth)).unwrap_or_default();
                 body.lines.push(Directive { name, args, options });

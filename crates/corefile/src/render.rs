@@ -23,12 +23,10 @@ impl Diagnostic {
         append(&mut shown, &text[mark_end..shown_end]);
         shown.push_str(if shown_end < line.end { "...\n" } else { "\n" });
 
-        // The renderer would count the column in the excerpt, so the place is given apart from it.
-        let place = annotate_snippets::Origin::path(printable(span.source().name()));
         let excerpt = Snippet::source(shown).line_start(span.line()).annotation(AnnotationKind::Primary.span(mark));
+        // The place goes in the title: given a path, the renderer would count the column in the excerpt.
         let group = level
-            .primary_title(printable(&self.message))
-            .element(place.line(span.line()).char_column(span.column()))
+            .primary_title(format!("{span}:{}: {}", span.column(), printable(&self.message)))
             .element(excerpt)
             .elements(self.help.iter().map(|help| Level::HELP.message(printable(help))));
         if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])

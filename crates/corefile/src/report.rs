@@ -6,6 +6,7 @@ use crate::{Diagnostic, Span, limits};
 pub(crate) struct Report {
     pub diagnostics: Vec<Diagnostic>,
     errors: usize,
+    warnings: usize,
     stopped: bool,
     bytes: usize,
     words: usize,
@@ -13,19 +14,17 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    /// A fault in a snippet or file that is imported many times is reported once.
+    /// A fault in a snippet or file that is imported many times is shown once, but counts each time.
     pub fn add(&mut self, diagnostic: Diagnostic) {
-        let warnings = self.diagnostics.len() - self.errors;
-        let unwanted = self.stopped || (!diagnostic.is_error() && warnings >= limits::ERRORS);
-        if unwanted || self.diagnostics.contains(&diagnostic) {
-            return;
+        let count = if diagnostic.is_error() { &mut self.errors } else { &mut self.warnings };
+        *count += 1;
+        if *count <= limits::ERRORS {
+            if !self.stopped && !self.diagnostics.contains(&diagnostic) {
+                self.diagnostics.push(diagnostic);
+            }
+        } else if diagnostic.is_error() {
+            self.stop(diagnostic.span.error(format!("more than {} errors; the rest was not read", limits::ERRORS)));
         }
-        if diagnostic.is_error() && self.errors == limits::ERRORS {
-            let message = format!("more than {} errors; the rest was not read", limits::ERRORS);
-            return self.stop(diagnostic.span.error(message));
-        }
-        self.errors += usize::from(diagnostic.is_error());
-        self.diagnostics.push(diagnostic);
     }
 
     /// Ends the parse with a last error. Whatever is cut short by that is not reported.

@@ -63,7 +63,9 @@ impl fmt::Debug for Source {
 pub struct Span {
     source: Arc<Source>,
     range: Range<usize>,
+    // What the parser saw here. These travel with the span so that a `Word` stays plain data that anyone can make.
     pub(crate) has_unset_variable: bool,
+    pub(crate) line_has_closing_brace: bool,
 }
 
 impl Span {
@@ -71,7 +73,7 @@ impl Span {
     pub fn new(source: &Arc<Source>, range: Range<usize>) -> Span {
         let start = source.text.floor_char_boundary(range.start).max(source.content_start());
         let end = source.text.ceil_char_boundary(range.end).max(start);
-        Span { source: source.clone(), range: start..end, has_unset_variable: false }
+        Span { source: source.clone(), range: start..end, has_unset_variable: false, line_has_closing_brace: false }
     }
 
     pub fn source(&self) -> &Arc<Source> {

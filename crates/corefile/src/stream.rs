@@ -83,6 +83,11 @@ impl<'a> Stream<'a> {
         variables::expand(word, self.environment, &mut self.report)
     }
 
+    /// Whether the word's text will be another where the server runs.
+    pub fn is_unknown_here(&self, word: &Word) -> bool {
+        word.has_unset_variable() && self.environment.lacks_variables()
+    }
+
     fn import(&mut self, keyword: &Word) {
         const USAGE: &str = "write `import SNIPPET`, `import FILE` or `import PATTERN` on a line of its own";
         let Some(target) = self.argument() else {
@@ -92,6 +97,10 @@ impl<'a> Stream<'a> {
             let fault = extra.word.error(format!("`import` takes one argument, but `{}` follows it", extra.word.text));
             self.report.add(fault.help(USAGE));
             while self.argument().is_some() {}
+        }
+        if self.is_unknown_here(&target) {
+            let message = format!("`{}` holds an unset variable, so it was not imported", target.span.text());
+            return self.report.add(target.warning(message));
         }
         if self.frames.len() > limits::IMPORT_DEPTH {
             let fault = target.error(format!("imports are nested more than {} deep", limits::IMPORT_DEPTH));

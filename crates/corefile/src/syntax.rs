@@ -51,7 +51,7 @@ impl Directive {
         let text = last.source().text();
         let rest = text[last.range().end..].trim_start_matches(|c: char| c.is_whitespace() && c != '\n');
         let at = text.len() - rest.len();
-        rest.starts_with('}').then(|| Span::new(last.source(), at..at + 1))
+        self.name.span.line_has_closing_brace.then(|| Span::new(last.source(), at..at + 1))
     }
 
     fn write(&self, f: &mut fmt::Formatter<'_>, indent: usize) -> fmt::Result {
@@ -72,14 +72,15 @@ fn write_braced(f: &mut fmt::Formatter<'_>, lines: &[Directive], indent: usize) 
 
 fn write_word(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     let needs_quotes = text.is_empty()
+        || text == "{}"
         || text.starts_with('"')
         || text.contains(|c: char| c.is_whitespace() || c == '#')
         || crate::lexer::glued_brace(text).is_some();
     if needs_quotes { write!(f, "\"{}\"", text.replace('"', "\\\"")) } else { f.write_str(text) }
 }
 
-/// In quotes where it needs them. The language cannot spell a word that needs quotes and has a lone backslash before a
-/// quote or at its end; only a variable can give one.
+/// In quotes where it needs them. A variable can give a word that quotes cannot spell: one with CRLF in it, or with a
+/// lone backslash before a quote or at its end.
 impl fmt::Display for Word {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_word(f, &self.text)

@@ -45,7 +45,7 @@ impl Word {
     }
 
     /// Replaces the remedy where the word itself shows the cause.
-    fn explain(&self, fault: Diagnostic) -> Diagnostic {
+    pub(crate) fn explain(&self, fault: Diagnostic) -> Diagnostic {
         if self.has_unset_variable() {
             fault.help(format!("`{}` holds a variable that is not set", self.span.text()))
         } else if self.text.ends_with(';') {
