@@ -12,6 +12,11 @@ pub trait Environment {
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
+    /// Reads a file that a directive names, such as a hosts file. It may be far larger than a Corefile.
+    fn read_data(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.read(path)
+    }
+
     /// The paths that match, in any order. A `*`, `?` or `[` that stands for itself is in brackets.
     fn glob(&self, pattern: &str) -> io::Result<Vec<PathBuf>>;
 
@@ -33,17 +38,25 @@ impl Environment for System {
 
     /// Refuses a file of more than [`limits::TEXT_BYTES`].
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        File::open(path)?.take(limits::TEXT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        if bytes.len() > limits::TEXT_BYTES {
-            let message = format!("the file is larger than {} MiB", limits::TEXT_BYTES >> 20);
-            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
-        }
-        Ok(bytes)
+        read_within(path, limits::TEXT_BYTES)
+    }
+
+    /// Refuses a file of more than [`limits::DATA_BYTES`].
+    fn read_data(&self, path: &Path) -> io::Result<Vec<u8>> {
+        read_within(path, limits::DATA_BYTES)
     }
 
     /// Like Go's `filepath.Glob`, passes over folders that cannot be read.
     fn glob(&self, pattern: &str) -> io::Result<Vec<PathBuf>> {
         Ok(glob::glob(pattern).map_err(io::Error::other)?.flatten().collect())
     }
+}
+
+fn read_within(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("the file is larger than {} MiB", limit >> 20)));
+    }
+    Ok(bytes)
 }

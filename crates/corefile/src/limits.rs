@@ -3,6 +3,9 @@
 /// Bytes of text. An import or a variable counts each time it is used. Eight times what a ConfigMap holds.
 pub const TEXT_BYTES: usize = 8 << 20;
 
+/// Bytes of one file that a directive names. A hosts file of two million lines fits.
+pub const DATA_BYTES: usize = 128 << 20;
+
 /// Words and braces. Bounds memory, since a word costs far more than its text.
 pub const WORDS: usize = 1_000_000;
 
