@@ -128,6 +128,11 @@ impl Answer {
         &self.bytes
     }
 
+    /// How many bytes of memory it holds for its message.
+    pub fn capacity(&self) -> usize {
+        self.bytes.capacity()
+    }
+
     /// Becomes the answer that gave `stored` from [`Answer::as_bytes`]. It must answer `question`.
     #[inline]
     pub fn load(&mut self, question: &Question, stored: &[u8]) {

@@ -1,0 +1,32 @@
+//! `reload`: takes up a changed Corefile.
+
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use doorstep_corefile::{Diagnostic, Directive, Word};
+use doorstep_server::{Plugin, ReloadTimer, Setup};
+
+pub enum Reload {}
+
+impl Plugin for Reload {
+    fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Reload>, Diagnostic> {
+        setup.block.reload = setup.each(directives, read_line).first().copied();
+        Ok(None)
+    }
+}
+
+fn read_line(_: &mut Setup<'_>, directive: &Directive) -> Result<ReloadTimer, Diagnostic> {
+    directive.no_options()?;
+    let words = directive.between(0, 2)?;
+    let interval = seconds_at_least(words.first(), 2, 30)?;
+    Ok(ReloadTimer { interval, jitter: seconds_at_least(words.get(1), 1, 15)?.min(interval / 2) })
+}
+
+fn seconds_at_least(word: Option<&Word>, least: u64, default: u64) -> Result<Duration, Diagnostic> {
+    let Some(word) = word else { return Ok(Duration::from_secs(default)) };
+    Some(word.duration()?)
+        .filter(|time| time.as_secs() >= least)
+        .ok_or_else(|| word.invalid(format!("at least {least}s")))
+}

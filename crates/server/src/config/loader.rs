@@ -1,0 +1,167 @@
+//! The one loader, which start, reload, `check`, `render` and `explain` share.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use doorstep_corefile::{self as corefile, Diagnostic, Directive, Environment, Source, System, Word};
+use doorstep_wire::Name;
+use ring::digest;
+
+use super::block::Stage;
+use crate::{Block, BlockSettings, Config, Key, ListenAddress, Registry, Setup};
+
+#[derive(Clone)]
+pub struct Loader {
+    pub registry: Arc<Registry>,
+    pub environment: Arc<dyn Environment + Send + Sync>,
+    /// For keys that name no port.
+    pub default_port: u16,
+    /// The Corefile will run elsewhere: placeholders, unset variables, interfaces and missing files are no faults.
+    pub offline: bool,
+}
+
+/// The configuration may be served only if no diagnostic is an error.
+pub struct Loaded {
+    pub config: Config,
+    /// In the order of the text.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Loaded {
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+}
+
+impl Loader {
+    /// Loads for this process and this machine.
+    pub fn new(registry: Arc<Registry>) -> Loader {
+        Loader { registry, environment: Arc::new(System), default_port: 53, offline: false }
+    }
+
+    pub fn load(&self, source: &Arc<Source>) -> Loaded {
+        self.load_parsed(source, &corefile::parse(source, &*self.environment))
+    }
+
+    /// Loads what was parsed from `source`, perhaps after changing it.
+    pub fn load_parsed(&self, source: &Arc<Source>, parsed: &corefile::Parsed) -> Loaded {
+        let mut loaded = Loaded { config: Config::default(), diagnostics: parsed.diagnostics.clone() };
+        for block in &parsed.blocks {
+            let first = loaded.diagnostics.len();
+            self.load_block(block, &mut loaded);
+            loaded.diagnostics[first..]
+                .sort_by_cached_key(|fault| (fault.span.source().name().to_owned(), fault.span.range().start));
+        }
+        if parsed.blocks.is_empty() && !loaded.has_errors() {
+            let fault = corefile::Span::new(source, 0..0).error("there is no server block");
+            loaded.diagnostics.push(fault.help("write one, such as `. { ... }` with a directive on each line"));
+        }
+        report_overlaps(&loaded.config, &mut loaded.diagnostics);
+        loaded
+    }
+
+    pub(super) fn is_placeholder(&self, word: &Word) -> bool {
+        self.offline
+            && (word.has_unset_variable() || word.text.contains("__PILLAR__") || word.text.contains("__PROMETHEUS__"))
+    }
+
+    fn load_block(&self, written: &corefile::Block, loaded: &mut Loaded) {
+        let Loaded { config, diagnostics } = loaded;
+        let keys = self.load_keys(&written.keys, diagnostics);
+        let mut grouped = vec![Vec::<Directive>::new(); self.registry.entries.len()];
+        for directive in &written.directives {
+            match self.registry.position(&directive.name.text) {
+                Some(position) => grouped[position].push(directive.clone()),
+                None => diagnostics.push(self.registry.refusal(directive)),
+            }
+        }
+        if keys.is_empty() {
+            return;
+        }
+
+        let mut of_keys = digest::Context::new(&digest::SHA256);
+        keys.iter().for_each(|key| of_keys.update(&[key.zone.as_wire(), &key.port.to_be_bytes()].concat()));
+        let (mut settings, mut directives, mut chain) = (BlockSettings::default(), Vec::new(), Vec::new());
+        for (&(name, set_up), lines) in
+            self.registry.entries.iter().zip(&grouped).filter(|(_, lines)| !lines.is_empty())
+        {
+            let mut setup = Setup {
+                block: &mut settings,
+                keys: &keys,
+                siblings: &written.directives,
+                loader: self,
+                diagnostics,
+                files: &mut config.files,
+                fingerprint: of_keys.clone(),
+                keeps_answers: false,
+            };
+            lines.iter().for_each(|line| setup.depend_on(line.to_string().as_bytes()));
+            match set_up(lines, &mut setup) {
+                Ok(Some(plugin)) => {
+                    let (span, fingerprint) = (lines[0].name.span.clone(), finish(setup.fingerprint));
+                    chain.push((Stage { name, span, plugin, fingerprint }, setup.keeps_answers));
+                }
+                Ok(None) => {}
+                Err(fault) => diagnostics.push(fault),
+            }
+            directives.push(name);
+        }
+        config.blocks.push(Block { keys, settings, directives, chain: link_fingerprints(chain) });
+    }
+
+    fn load_keys(&self, words: &[Word], diagnostics: &mut Vec<Diagnostic>) -> Vec<Key> {
+        let mut keys = Vec::new();
+        for word in words {
+            match Key::parse(word, self.default_port) {
+                Ok(parsed) if !(self.offline && word.has_unset_variable()) => keys.extend(parsed),
+                Err(fault) if !self.is_placeholder(word) => diagnostics.push(fault),
+                // The zone is unknown here, so it gets a name that clashes with no other.
+                _ => {
+                    let labels = [word.span.range().start.to_string(), "placeholder".into(), "invalid".into()];
+                    let zone = Name::under(labels, &Name::root()).unwrap_or_default();
+                    keys.push(Key { zone, port: self.default_port, span: word.span.clone() });
+                }
+            }
+        }
+        keys
+    }
+}
+
+fn finish(context: digest::Context) -> [u8; 32] {
+    context.finish().as_ref().try_into().expect("SHA-256 has 32 bytes")
+}
+
+/// Makes the fingerprint of each stage that keeps answers cover the stages that give them.
+fn link_fingerprints(mut chain: Vec<(Stage, bool)>) -> Vec<Stage> {
+    let mut from_here = digest::Context::new(&digest::SHA256);
+    for (stage, keeps_answers) in chain.iter_mut().rev() {
+        from_here.update(&stage.fingerprint);
+        if *keeps_answers {
+            stage.fingerprint = finish(from_here.clone());
+        }
+    }
+    chain.into_iter().map(|(stage, _)| stage).collect()
+}
+
+/// A zone may be served once on each address, unless views tell the blocks apart.
+fn report_overlaps(config: &Config, diagnostics: &mut Vec<Diagnostic>) {
+    let mut served = HashMap::<(&Name, u16), Vec<(ListenAddress, &Key)>>::new();
+    for block in config.blocks.iter().filter(|block| block.settings.view.is_none()) {
+        for (address, key) in block.listeners() {
+            let others = served.entry((&key.zone, key.port)).or_default();
+            let everywhere = ListenAddress::wildcard(key.port);
+            match others.iter().find(|(other, _)| *other == address || *other == everywhere || address == everywhere) {
+                None => others.push((address, key)),
+                Some(_) if diagnostics.last().is_some_and(|last| last.span == key.span) => {}
+                Some((_, first)) => {
+                    let fault = key.span.error(format!("`{}` is already served on port {}", key.zone, key.port));
+                    let help = format!(
+                        "merge this block with the one at {}, or give each its own `bind` or `view`",
+                        first.span
+                    );
+                    diagnostics.push(fault.help(help));
+                }
+            }
+        }
+    }
+}
