@@ -4,8 +4,10 @@
 //! declares its metrics and `tests.rs` tests it. A directive has only those that it needs.
 
 mod bind;
+pub mod fallthrough;
 mod health;
 mod multisocket;
+pub mod pattern;
 mod prometheus;
 mod ready;
 mod reload;
