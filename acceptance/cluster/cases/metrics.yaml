@@ -21,8 +21,8 @@ steps:
       'METRIC coredns_kubernetes_dns_programming_duration_seconds_count{service_kind="cluster_ip"}': "1"
       'METRIC coredns_kubernetes_dns_programming_duration_seconds_bucket{service_kind="cluster_ip",le="524.288"}': "0"
       'METRIC coredns_kubernetes_rest_client_requests_total{code="200",host="10.233.0.1:443",method="GET"}': "8"
-      'METRIC coredns_kubernetes_rest_client_request_duration_seconds_count{host="10.233.0.1:443",verb="GET"}': "8"
-      'METRIC coredns_kubernetes_rest_client_rate_limiter_duration_seconds_count{host="10.233.0.1:443",verb="GET"}': "8"
+      'METRIC coredns_kubernetes_rest_client_request_duration_seconds_count{host="10.233.0.1:443",verb="GET"}': "4"
+      'METRIC coredns_kubernetes_rest_client_rate_limiter_duration_seconds_count{host="10.233.0.1:443",verb="GET"}': "4"
   - ask:
       web.shop.svc.cluster.local A from=10.233.66.10: |
         NOERROR qr aa rd edns

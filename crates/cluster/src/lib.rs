@@ -16,11 +16,13 @@ use arc_swap::{ArcSwap, Guard};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
-pub use api::Error;
 pub use index::{Endpoint, Index, Namespace, Pod, Port, Protocol, Scope, Service, ServiceKind, Slice};
 pub use monitor::Monitor;
 pub use selector::{Selector, SelectorError};
 pub use settings::{Access, ClientTls, Limits, Settings};
+
+/// A borrowed [`Index`].
+pub type Snapshot = Guard<Arc<Index>>;
 
 /// A live view of one cluster. Dropping it ends its watches.
 pub struct Cluster {
@@ -39,9 +41,9 @@ struct Shared {
 }
 
 impl Cluster {
-    /// Starts to watch, on the current Tokio runtime. Fails if there are no credentials, but not if the API is away.
-    pub fn watch(settings: Settings, monitor: Box<dyn Monitor>) -> Result<Self, Error> {
-        api::configure(&settings.access)?;
+    /// Starts to watch, on the current Tokio runtime. Whatever fails, from credentials to the API, is logged and
+    /// tried again.
+    pub fn watch(settings: Settings, monitor: Box<dyn Monitor>) -> Self {
         let shared = Arc::new(Shared {
             throttle: api::Throttle::new(&settings.limits),
             index: ArcSwap::from_pointee(Index::default()),
@@ -49,7 +51,7 @@ impl Cluster {
             settings,
             monitor,
         });
-        Ok(Self { _watchers: watcher::spawn_all(&shared), shared })
+        Self { _watchers: watcher::spawn_all(&shared), shared }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -57,7 +59,7 @@ impl Cluster {
     }
 
     /// The cluster as last seen. Never waits. Do not hold it across an `await`.
-    pub fn index(&self) -> Guard<Arc<Index>> {
+    pub fn index(&self) -> Snapshot {
         self.shared.index.load()
     }
 

@@ -16,8 +16,6 @@ use crate::{Index, Scope, Selector, Shared};
 const WATCH_SECONDS: u64 = 20;
 const WATCH_PATIENCE: Duration = Duration::from_secs(WATCH_SECONDS + 5);
 
-/// The API server's own limit on a request.
-const LIST_PATIENCE: Duration = Duration::from_secs(60);
 const PAGE_SIZE: &str = "500";
 
 /// The pause after a failure doubles from the first to the longest. Up to half of it is left out at random.
@@ -113,9 +111,9 @@ async fn run<F: Format>(shared: Arc<Shared>, resource: Resource, place: Place<F:
             watcher.version = None;
         }
         if expired {
-            info!(target: "plugin/kubernetes", "the watch of {} expired: listing again", watcher.resource.name());
+            info!("plugin/kubernetes: the watch of {} expired: listing again", watcher.resource.name());
         } else {
-            warn!(target: "plugin/kubernetes", "cannot watch {}: {error}", watcher.resource.name());
+            warn!("plugin/kubernetes: cannot watch {}: {error}", watcher.resource.name());
         }
         let pause = FIRST_PAUSE.saturating_mul(2u32.saturating_pow(watcher.failures - 1)).min(LONGEST_PAUSE);
         sleep(pause.mul_f64(rand::random_range(0.5..=1.0))).await;
@@ -144,7 +142,7 @@ impl<F: Format> Watcher<F> {
         let mut target =
             self.resource.target(&[("limit", PAGE_SIZE), ("resourceVersion", if self.listed { "" } else { "0" })]);
         let version = loop {
-            let mut body = client.get(&target, F::MEDIA_TYPE, LIST_PATIENCE).await?;
+            let mut body = client.list(&target, F::MEDIA_TYPE).await?;
             let page = F::list(&mut body, &self.shared.settings, &mut add).await?;
             if page.next.is_empty() {
                 break page.version;

@@ -3,9 +3,12 @@
 //! In a folder, `mod.rs` holds the plugin and what it does to a query, `setup.rs` reads its Corefile lines, `metrics.rs`
 //! declares its metrics and `tests.rs` tests it. A directive has only those that it needs.
 
+mod autopath;
 mod bind;
 pub mod fallthrough;
 mod health;
+mod k8s_external;
+mod kubernetes;
 mod multisocket;
 pub mod pattern;
 mod prometheus;
@@ -25,7 +28,10 @@ pub fn registry() -> Registry {
         .with::<bind::Bind>("bind")
         .with::<ready::Ready>("ready")
         .with::<health::Health>("health")
-        .with::<prometheus::Prometheus>("prometheus");
+        .with::<prometheus::Prometheus>("prometheus")
+        .with::<autopath::Autopath>("autopath")
+        .with::<k8s_external::External>("k8s_external")
+        .with::<kubernetes::Kubernetes>("kubernetes");
     ABSENT
         .iter()
         .flat_map(|(names, advice)| names.iter().map(move |name| (name, advice)))

@@ -9,10 +9,14 @@ use hyper::Request;
 use hyper::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Error, configure, explain, json, protobuf};
+use super::access::configure;
+use super::{Error, explain, json, protobuf};
 use crate::Shared;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// The API server's own limit on a request.
+const LIST_PATIENCE: Duration = Duration::from_secs(60);
 
 /// The most that is held at once: one object, or one page of JSON. etcd stores no object above 1.5 MiB by default.
 const LARGEST_PIECE: usize = 64 << 20;
@@ -44,19 +48,24 @@ impl Client {
         tokio::task::spawn_blocking(build).await.map_err(|error| Error::Credentials(error.to_string()))?
     }
 
-    /// Gives up whenever the server is silent for longer than `patience`, before the reply or within it.
-    pub async fn get(&self, target: &str, media_type: &str, patience: Duration) -> Result<Body, Error> {
-        let Shared { throttle, monitor, .. } = &*self.shared;
-        let delay = throttle.delay(Instant::now());
-        monitor.throttled(&self.host, delay);
+    /// One page. As in client-go, only lists are held to the rate limit and timed.
+    pub async fn list(&self, target: &str, media_type: &str) -> Result<Body, Error> {
+        let delay = self.shared.throttle.delay(Instant::now());
         if !delay.is_zero() {
             sleep(delay).await;
         }
-        let slot = throttle.slot().await;
-        let (request, start) = (self.request(target, media_type)?, Instant::now());
-        let response = within(patience, self.http.send(request)).await;
+        let start = Instant::now();
+        let body = self.get(target, media_type, LIST_PATIENCE).await;
+        self.shared.monitor.listed(&self.host, delay, start.elapsed());
+        body
+    }
+
+    /// Gives up whenever the server is silent for longer than `patience`, before the reply or within it.
+    pub async fn get(&self, target: &str, media_type: &str, patience: Duration) -> Result<Body, Error> {
+        let slot = self.shared.throttle.slot().await;
+        let response = within(patience, self.http.send(self.request(target, media_type)?)).await;
         drop(slot);
-        monitor.request(&self.host, response.as_ref().ok().map(|each| each.status().as_u16()), start.elapsed());
+        self.shared.monitor.requested(&self.host, response.as_ref().ok().map(|each| each.status().as_u16()));
 
         let (head, source) = response?.into_parts();
         let mut body = Body { source, buffer: BytesMut::new(), patience };

@@ -10,7 +10,6 @@ mod throttle;
 
 use std::time::{Duration, SystemTime};
 
-pub use access::configure;
 pub use client::{Body, Client};
 pub use json::Imports;
 pub use protobuf::Protobuf;

@@ -11,13 +11,13 @@ use server::{Exchange, Server, event, expired, field, list, service};
 struct Unwatched;
 
 impl Monitor for Unwatched {
-    fn request(&self, _: &str, _: Option<u16>, _: Duration) {}
-    fn throttled(&self, _: &str, _: Duration) {}
+    fn requested(&self, _: &str, _: Option<u16>) {}
+    fn listed(&self, _: &str, _: Duration, _: Duration) {}
     fn programmed(&self, _: bool, _: Duration) {}
 }
 
 fn watch(access: Access) -> Cluster {
-    Cluster::watch(Settings { access, ..Settings::default() }, Box::new(Unwatched)).unwrap()
+    Cluster::watch(Settings { access, ..Settings::default() }, Box::new(Unwatched))
 }
 
 fn endpoint(server: &Server) -> Access {
@@ -159,11 +159,4 @@ async fn a_reply_that_is_not_a_list_is_not_taken_for_an_empty_one() {
     }
     server.request("services").await.expect("resourceVersion=0");
     assert!(!cluster.index().is_synced());
-}
-
-#[tokio::test]
-async fn a_missing_kubeconfig_is_named() {
-    let access = Access::Kubeconfig { path: "/no/such/kubeconfig".into(), context: None };
-    let error = Cluster::watch(Settings { access, ..Settings::default() }, Box::new(Unwatched)).err().unwrap();
-    assert!(error.to_string().starts_with(r#"kubeconfig "/no/such/kubeconfig": "#), "{error}");
 }

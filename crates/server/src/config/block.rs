@@ -58,6 +58,8 @@ pub struct BlockSettings {
     pub endpoints: Vec<Endpoint>,
     /// How long to go on serving after SIGTERM.
     pub lameduck: Duration,
+    /// How long to put off serving while one of the block's plugins is not ready.
+    pub startup_timeout: Duration,
     pub reload: Option<ReloadTimer>,
     pub view: Option<View>,
     /// What [`crate::Setup::path`] resolves against.

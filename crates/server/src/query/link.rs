@@ -83,18 +83,25 @@ impl<'a> Link<'a> {
 
     /// Asks this listener another question on the client's behalf, from the top, as for an alias's target.
     pub async fn lookup(self, request: &Request, question: Question) -> Answer {
+        self.try_lookup(request, question).await.unwrap_or_else(|failure| failure)
+    }
+
+    /// As [`Link::lookup`], but the answer is an error if no block or no directive serves the name at all.
+    pub async fn try_lookup(self, request: &Request, question: Question) -> Result<Answer, Answer> {
         let mut answer = Answer::new(&question, Rcode::SERVFAIL);
         let mut inner = request.fork();
         (inner.query.question, inner.depth, inner.will_be_stored) = (question, request.depth + 1, false);
         // The caller needs the whole answer, whatever the client's transport.
         inner.needs_whole_answer = true;
-        if inner.depth <= MAX_DEPTH {
-            match self.router.route(&inner) {
-                Some(link) => Box::pin(link.run(&mut inner, &mut answer)).await,
-                None => answer.set_rcode(Rcode::REFUSED),
-            }
+        if inner.depth > MAX_DEPTH {
+            return Ok(answer);
         }
-        answer
+        inner.answerer = None;
+        match self.router.route(&inner) {
+            Some(link) => Box::pin(link.run(&mut inner, &mut answer)).await,
+            None => answer.set_rcode(Rcode::REFUSED),
+        }
+        if inner.answerer.is_some() { Ok(answer) } else { Err(answer) }
     }
 
     /// Runs `work` in a task of its own, on a copy of the request, as for a refresh that no client waits for.

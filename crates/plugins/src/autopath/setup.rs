@@ -1,0 +1,40 @@
+use std::path::Path;
+
+use doorstep_corefile::{Diagnostic, Directive, Source};
+use doorstep_server::Setup;
+use doorstep_wire::Name;
+
+use super::Autopath;
+
+/// A pod's search path ends with its node's, which this server has too under `dnsPolicy: Default`.
+const OWN_RESOLV_CONF: &str = "/etc/resolv.conf";
+
+pub fn read(directive: &Directive, setup: &mut Setup<'_>) -> Result<Autopath, Diagnostic> {
+    directive.no_options()?;
+    let words = directive.at_least(1)?;
+    let (zones, source) = (setup.zones(&words[..words.len() - 1])?, &words[words.len() - 1]);
+    let for_pods = source.text == "@kubernetes";
+    let file = if for_pods {
+        if !setup.has("kubernetes") {
+            setup.report(source.warning("this block has no `kubernetes`").help("add it, with `pods verified`"));
+        }
+        setup.read_optional_file(Path::new(OWN_RESOLV_CONF), Setup::WATCH_INTERVAL, source)?
+    } else if source.text.starts_with('@') {
+        return Err(source.invalid("`@kubernetes` or a file like resolv.conf"));
+    } else {
+        setup.read_file(source)?
+    };
+    let search = file.as_deref().map(search_path).unwrap_or_default();
+    if !for_pods && file.is_some() && search.is_empty() {
+        setup.report(source.warning("this file has no search path").help("add a line like `search example.org`"));
+    }
+    Ok(Autopath { zones, for_pods, search, span: directive.name.span.clone() })
+}
+
+/// The last `search` or `domain` line counts, as for the C library.
+fn search_path(file: &Source) -> Vec<Name> {
+    let lines = file.text().trim_start_matches('\u{feff}').lines().map(str::split_whitespace);
+    let domains = lines.rev().find_map(|mut words| matches!(words.next(), Some("search" | "domain")).then_some(words));
+    let before_comment = domains.into_iter().flatten().take_while(|word| !word.starts_with(['#', ';']));
+    before_comment.filter_map(|word| word.parse().ok()).filter(|name: &Name| !name.is_root()).collect()
+}

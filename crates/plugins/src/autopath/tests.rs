@@ -1,0 +1,50 @@
+use doorstep_wire::{Rcode, Record, Section};
+
+use crate::testing::{Fixture, asked, refusal, upstream};
+
+/// Only `exists` has an address, and `fails` gets SERVFAIL.
+fn serve(exists: &'static str, fails: &'static str) -> Fixture {
+    upstream(move |request, answer| match request.name().to_string() {
+        name if name == exists => {
+            answer.push(Section::Answer, &Record::address(request.name().clone(), 20, [192, 0, 2, 1].into()));
+        }
+        name if name == fails => answer.set_rcode(Rcode::SERVFAIL),
+        _ => answer.set_rcode(Rcode::NXDOMAIN),
+    });
+    let resolv_conf =
+        "\u{feff}domain old.example\r\nsearch\tA.example b.example. # c.example\r\nnameserver 192.0.2.53\r\n";
+    Fixture::with_files(". {\nautopath /search\nmock\n}", &[("/search", resolv_conf)])
+}
+
+#[test]
+fn the_first_name_that_exists_is_given_behind_an_alias() {
+    let reply = serve("db.", "").ask("db.a.example A");
+    assert_eq!(asked(), ["db.a.example. A", "db.b.example. A", "db. A"]);
+    assert_eq!(reply.answer, ["db.a.example. 20 IN CNAME db.", "db. 20 IN A 192.0.2.1"]);
+}
+
+#[test]
+fn a_first_guess_that_exists_needs_no_alias() {
+    assert_eq!(serve("db.a.example.", "").ask("db.a.example A").answer, ["db.a.example. 20 IN A 192.0.2.1"]);
+    assert_eq!(asked().len(), 1);
+}
+
+#[test]
+fn only_a_first_guess_starts_a_walk() {
+    let server = serve("db.", "");
+    assert_eq!([server.ask("db.b.example A").rcode, server.ask("a.example A").rcode], ["NXDOMAIN"; 2]);
+    assert_eq!(asked().len(), 2);
+}
+
+#[test]
+fn a_failed_guess_is_not_passed_over() {
+    assert_eq!(serve("db.", "db.b.example.").ask("db.a.example A").rcode, "NXDOMAIN");
+    assert_eq!(asked(), ["db.a.example. A", "db.b.example. A"]);
+}
+
+#[test]
+fn a_source_that_gives_no_path_is_refused() {
+    assert_eq!(refusal("autopath").0, "autopath");
+    assert_eq!(refusal("autopath @erratic").0, "@erratic");
+    assert_eq!(refusal("autopath /missing").0, "/missing");
+}
