@@ -1,0 +1,128 @@
+//! The address filters of `ansible.utils`.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use ipnet::IpNet;
+use minijinja::{Environment, Error, State, Value};
+
+use super::filters::{defined, is_list, items};
+use super::invalid;
+use super::text_filters::string;
+
+pub fn add(environment: &mut Environment<'static>) {
+    for prefix in ["", "ansible.utils.", "ansible.netcommon."] {
+        for (name, width) in [("ipaddr", None), ("ipv4", Some(32)), ("ipv6", Some(128))] {
+            let filter = move |state: &State, value: Value, query: Option<Value>| ipaddr(state, value, query, width);
+            environment.add_filter(format!("{prefix}{name}"), filter);
+        }
+        environment.add_filter(format!("{prefix}ipwrap"), ipwrap);
+        environment.add_filter(format!("{prefix}ipsubnet"), ipsubnet);
+        environment.add_filter(format!("{prefix}nthhost"), |range: Value, index: i64| {
+            network(range).map(|range| or_false(nth(range, index).map(|address| address.to_string())))
+        });
+        environment.add_filter(format!("{prefix}ipmath"), |address: Value, amount: i64| {
+            let address = network(address)?.addr();
+            let sum = number(address).checked_add_signed(amount.into()).and_then(|sum| like(address, sum));
+            sum.map(|sum| sum.to_string()).ok_or_else(|| invalid("the sum is no address"))
+        });
+    }
+}
+
+fn parse(text: &str) -> Option<IpNet> {
+    text.parse().ok().or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from))
+}
+
+fn network(value: Value) -> Result<IpNet, Error> {
+    let text = string(value)?;
+    parse(&text).ok_or_else(|| invalid(format!("`{text}` is no address or range")))
+}
+
+fn or_false(text: Option<String>) -> Value {
+    text.map_or(false.into(), Value::from)
+}
+
+fn number(address: IpAddr) -> u128 {
+    match address {
+        IpAddr::V4(address) => address.to_bits().into(),
+        IpAddr::V6(address) => address.to_bits(),
+    }
+}
+
+/// The address with this number in the family of `model`.
+fn like(model: IpAddr, number: u128) -> Option<IpAddr> {
+    match model {
+        IpAddr::V4(_) => Some(Ipv4Addr::from_bits(number.try_into().ok()?).into()),
+        IpAddr::V6(_) => Some(Ipv6Addr::from_bits(number).into()),
+    }
+}
+
+/// A negative index counts from the end.
+fn nth(range: IpNet, index: i64) -> Option<IpAddr> {
+    let (base, offset) = if index < 0 { (range.broadcast(), index + 1) } else { (range.network(), index) };
+    like(base, number(base).checked_add_signed(offset.into())?).filter(|address| range.contains(address))
+}
+
+/// Gives `false` for what does not fit the query, and drops such items from a list.
+fn ipaddr(state: &State, value: Value, query: Option<Value>, width: Option<u8>) -> Result<Value, Error> {
+    let query = query.map(string).transpose()?.unwrap_or_default();
+    let ask = |item: Value| {
+        let range =
+            item.as_str().and_then(parse).filter(|range| width.is_none_or(|width| width == range.max_prefix_len()));
+        range.map_or(Ok(false.into()), |range| answer(range, item, &query))
+    };
+    if !is_list(&value) {
+        return ask(defined(value)?);
+    }
+    let answers = items(state, &value)?.into_iter().map(ask).collect::<Result<Vec<Value>, Error>>()?;
+    Ok(answers.into_iter().filter(Value::is_true).collect())
+}
+
+fn answer(range: IpNet, written: Value, query: &str) -> Result<Value, Error> {
+    let spare_bits = range.max_prefix_len() - range.prefix_len();
+    let is_host = spare_bits <= 1 || range.addr() != range.network();
+    Ok(match query {
+        "" => written,
+        "address" => (is_host || range.addr().is_ipv6()).then(|| range.addr().to_string()).into(),
+        "host" => is_host.then(|| range.to_string()).into(),
+        "net" => (spare_bits > 0 && range.addr() == range.network()).then(|| range.to_string()).into(),
+        "netmask" => range.netmask().to_string().into(),
+        "network" => range.network().to_string().into(),
+        "prefix" => range.prefix_len().into(),
+        _ => {
+            let index = query.parse().map_err(|_| invalid(format!("the query `{query}` is not supported")))?;
+            if spare_bits == 0 {
+                return Ok(written);
+            }
+            or_false(nth(range, index).map(|address| format!("{address}/{}", range.prefix_len())))
+        }
+    })
+}
+
+fn ipwrap(state: &State, value: Value) -> Result<Value, Error> {
+    let wrap = |item: Value| match item.as_str().filter(|text| parse(text).is_some_and(|range| range.addr().is_ipv6()))
+    {
+        Some(text) => {
+            text.split_once('/').map_or(format!("[{text}]"), |(address, bits)| format!("[{address}]/{bits}")).into()
+        }
+        None => item,
+    };
+    if is_list(&value) { Ok(items(state, &value)?.into_iter().map(wrap).collect()) } else { defined(value).map(wrap) }
+}
+
+/// The subnet of a range with this prefix length and index; without an index, how many there are.
+fn ipsubnet(value: Value, length: Option<u8>, index: Option<i64>) -> Result<Value, Error> {
+    let range = network(value)?.trunc();
+    let Some(length) = length else { return Ok(range.to_string().into()) };
+    let bad = || invalid(format!("`{range}` has no subnets of length {length}"));
+    let subnet = |address| IpNet::new(address, length).map(|subnet| subnet.trunc()).map_err(|_| bad());
+    if range.prefix_len() == range.max_prefix_len() && index.is_none() {
+        return Ok(subnet(range.addr())?.to_string().into());
+    }
+    let count =
+        length.checked_sub(range.prefix_len()).and_then(|bits| 1_u128.checked_shl(bits.into())).ok_or_else(bad)?;
+    let size = (number(subnet(range.addr())?.hostmask())).checked_add(1).ok_or_else(bad)?;
+    let Some(index) = index else { return Ok(count.to_string().into()) };
+    let index = if index < 0 { count } else { 0 }.checked_add_signed(index.into()).filter(|index| *index < count);
+    let address = index.and_then(|index| like(range.addr(), number(range.addr()) + index * size));
+    Ok(or_false(address.map(|address| format!("{address}/{length}"))))
+}
