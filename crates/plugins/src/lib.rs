@@ -3,19 +3,37 @@
 //! In a folder, `mod.rs` holds the plugin and what it does to a query, `setup.rs` reads its Corefile lines, `metrics.rs`
 //! declares its metrics and `tests.rs` tests it. A directive has only those that it needs.
 
+mod acl;
+mod any;
 mod autopath;
 mod bind;
+mod bufsize;
+mod cancel;
+mod chaos;
+mod debug;
+mod dns64;
 pub mod fallthrough;
+mod header;
 mod health;
+mod host;
 mod k8s_external;
 mod kubernetes;
+mod loadbalance;
+mod local;
+mod minimal;
 mod multisocket;
+mod no_aaaa;
+mod nsid;
 pub mod pattern;
+mod pprof;
 mod prometheus;
 mod ready;
 mod reload;
 #[cfg(test)]
 mod testing;
+mod timeouts;
+mod trace;
+mod whoami;
 
 use doorstep_server::Registry;
 pub use prometheus::metrics_page;
@@ -23,15 +41,32 @@ pub use prometheus::metrics_page;
 /// Every directive, in the order that a query meets them: that of CoreDNS 1.14.7.
 pub fn registry() -> Registry {
     let registry = Registry::default()
+        .with::<cancel::Cancel>("cancel")
+        .with::<timeouts::Timeouts>("timeouts")
         .with::<multisocket::Multisocket>("multisocket")
         .with::<reload::Reload>("reload")
+        .with::<nsid::Nsid>("nsid")
+        .with::<bufsize::Bufsize>("bufsize")
         .with::<bind::Bind>("bind")
+        .with::<debug::Debug>("debug")
+        .with::<trace::Trace>("trace")
         .with::<ready::Ready>("ready")
         .with::<health::Health>("health")
+        .with::<pprof::Pprof>("pprof")
         .with::<prometheus::Prometheus>("prometheus")
+        .with::<local::Local>("local")
+        .with::<dns64::Dns64>("dns64")
+        .with::<any::Any>("any")
+        .with::<chaos::Chaos>("chaos")
+        .with::<loadbalance::Loadbalance>("loadbalance")
         .with::<autopath::Autopath>("autopath")
+        .with::<acl::Acl>("acl")
+        .with::<no_aaaa::NoAaaa>("no_aaaa")
+        .with::<header::Header>("header")
+        .with::<minimal::Minimal>("minimal")
         .with::<k8s_external::External>("k8s_external")
-        .with::<kubernetes::Kubernetes>("kubernetes");
+        .with::<kubernetes::Kubernetes>("kubernetes")
+        .with::<whoami::Whoami>("whoami");
     ABSENT
         .iter()
         .flat_map(|(names, advice)| names.iter().map(move |name| (name, advice)))

@@ -238,6 +238,13 @@ impl Answer {
         self.compressor.clear();
     }
 
+    /// Drops the authority and additional sections.
+    pub fn keep_answer_section(&mut self) {
+        self.bytes.truncate(self.section(Section::Answer).last().map_or(self.question_end, |record| record.end));
+        self.bytes[Section::Authority.count_at()..HEADER_LEN].fill(0);
+        self.compressor.clear();
+    }
+
     /// Adds a record at the end of its section, which is quick unless a later section has records.
     /// If no message can hold it, TC is set instead.
     pub fn push(&mut self, section: Section, record: &Record) {

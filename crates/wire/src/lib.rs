@@ -3,6 +3,7 @@
 //! A [`Query`] and an [`Answer`] are both made to be reused, so that serving from them allocates nothing.
 
 mod answer;
+mod arrange;
 mod compress;
 mod edns;
 mod header;

@@ -170,6 +170,14 @@ impl<'a> RecordRef<'a> {
         &self.message[self.fixed + FIXED_LEN..self.end]
     }
 
+    /// Whether both have the same section, name, type and class.
+    #[inline]
+    pub(crate) fn is_in_set_of(&self, other: &RecordRef<'_>) -> bool {
+        (self.section, self.rtype(), self.class()) == (other.section, other.rtype(), other.class())
+            && (self.message[self.start..self.fixed] == other.message[other.start..other.fixed]
+                || self.name() == other.name())
+    }
+
     /// The address of an A or AAAA record.
     pub fn address(&self) -> Option<IpAddr> {
         match self.rtype() {

@@ -55,6 +55,8 @@ pub struct BlockSettings {
     /// How many sockets share each address, each on its own thread while there are cores.
     pub sockets: Option<usize>,
     pub tcp: TcpLimits,
+    /// How long after its arrival a waiting query is given up.
+    pub time_limit: Option<Duration>,
     pub endpoints: Vec<Endpoint>,
     /// How long to go on serving after SIGTERM.
     pub lameduck: Duration,

@@ -57,6 +57,11 @@ impl Setup<'_> {
         items.iter().filter_map(|item| read(self, item).map_err(|fault| self.report(fault)).ok()).collect()
     }
 
+    /// Refuses arguments and options on each line.
+    pub fn bare(&mut self, directives: &[Directive]) {
+        self.each(directives, |_, directive| directive.exactly::<0>().and_then(|_| directive.no_options()));
+    }
+
     /// Adds a warning, or an error that fails the load.
     pub fn report(&mut self, diagnostic: Diagnostic) {
         self.diagnostics.push(diagnostic);

@@ -8,7 +8,7 @@ use doorstep_wire::{Answer, Question, Rcode};
 
 use super::request::Review;
 use crate::budget::Waiting;
-use crate::{Answerer, Plugin, Request, Resolution, Route, Router, Step};
+use crate::{Answerer, Plugin, Remark, Request, Resolution, Route, Router, Step};
 
 /// How deep lookups may nest, as when aliases lead to each other.
 const MAX_DEPTH: u8 = 8;
@@ -64,6 +64,11 @@ impl<'a> Link<'a> {
     /// Another plugin of this block.
     pub fn plugin<P: Plugin>(self) -> Option<&'a P> {
         self.route.block.plugin()
+    }
+
+    /// For [`Plugin::explain`]: one remark at the directive's first line if it `applies`, or else none.
+    pub fn remark_if(self, applies: bool, text: impl Into<String>) -> Vec<Remark> {
+        Vec::from_iter(applies.then(|| Remark::new(&self.route.block.chain[self.position].span, text)))
     }
 
     /// What a plugin of this block publishes under `label`, if metadata is enabled for the request's name.
@@ -154,7 +159,18 @@ impl<'a> Link<'a> {
     }
 
     pub(crate) async fn resolve(self, request: &mut Request, answer: &mut Answer) {
-        self.route.block.chain[self.position].plugin.resolve(request, answer, self).await;
+        let block = &self.route.block;
+        let deadline = block.settings.time_limit.and_then(|limit| request.received.checked_add(limit));
+        let work = block.chain[self.position].plugin.resolve(request, answer, self);
+        match deadline {
+            None => work.await,
+            // Boxed, so that the timer takes no room in the tasks of other blocks.
+            Some(deadline) => {
+                if Box::pin(tokio::time::timeout_at(deadline.into(), work)).await.is_err() {
+                    request.fail(answer, Rcode::SERVFAIL, "there was no answer within the block's time limit");
+                }
+            }
+        }
         request.now = request.now.max(Instant::now());
     }
 
