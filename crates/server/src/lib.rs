@@ -2,6 +2,7 @@
 
 pub mod budget;
 mod config;
+mod control;
 mod harness;
 pub mod logging;
 pub mod metrics;
@@ -13,6 +14,7 @@ pub use config::{
     Block, BlockSettings, Config, Endpoint, Filter, HttpView, Key, ListenAddress, Loaded, Loader, Page, Registry,
     ReloadTimer, Setup, Stage, TcpLimits, View, Zones, parse_zones,
 };
+pub use control::{Failure, Origin, Server, Signals};
 pub use harness::Harness;
 pub use plugin::{Plugin, Remark, Resolution, Step, Tasks};
 pub use query::{Answerer, Job, Link, Pending, Request, Route, Router, Served, Transport};

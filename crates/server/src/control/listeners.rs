@@ -1,0 +1,110 @@
+//! All listening sockets, by address. They outlive the configuration that opened them.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::net::{TcpListener, UdpSocket};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use tokio::sync::watch;
+use tokio::task::spawn_local;
+
+use super::{Failure, Server};
+use crate::net::socket::{bind_tcp, bind_udp};
+use crate::net::{self, Routing};
+use crate::{Config, ListenAddress, Router};
+
+/// Dropping a listener stops it.
+#[derive(Default)]
+pub(super) struct Listeners {
+    dns: BTreeMap<ListenAddress, DnsListener>,
+    http: BTreeMap<ListenAddress, Serving<Arc<TcpListener>>>,
+}
+
+struct DnsListener {
+    routing: Routing,
+    /// Several with `multisocket`.
+    pairs: Vec<Serving<Pair>>,
+}
+
+#[derive(Clone)]
+struct Pair {
+    udp: Arc<UdpSocket>,
+    tcp: Arc<TcpListener>,
+}
+
+struct Serving<Sockets> {
+    _sockets: Sockets,
+    _stop: watch::Sender<()>,
+}
+
+/// What a configuration needs: its routers, and the sockets that are not open yet.
+pub(super) struct Plan {
+    dns: BTreeMap<ListenAddress, (Arc<Router>, Vec<Pair>)>,
+    http: BTreeMap<ListenAddress, Option<Arc<TcpListener>>>,
+}
+
+impl Listeners {
+    /// Opens the new sockets, which is the part that can fail, and touches nothing that runs.
+    pub fn plan(&self, config: &Config) -> Result<Plan, Failure> {
+        let mut plan = Plan { dns: BTreeMap::new(), http: BTreeMap::new() };
+        let mut routers = config.routers();
+        for (address, key) in config.blocks.iter().flat_map(|block| block.listeners()) {
+            let Some(router) = routers.remove(&address) else { continue };
+            let open = self.dns.get(&address).map_or(0, |listener| listener.pairs.len());
+            let bind = |_| Ok(Pair { udp: bind_udp(address)?.into(), tcp: bind_tcp(address)?.into() });
+            let pairs = (open..router.sockets).map(bind).collect::<io::Result<_>>();
+            plan.dns
+                .insert(address, (router, pairs.map_err(|error| Failure::cannot_listen(address, &key.span, &error))?));
+        }
+        for endpoint in config.endpoints() {
+            let address = endpoint.address;
+            if let std::collections::btree_map::Entry::Vacant(vacant) = plan.http.entry(address) {
+                let socket = (!self.http.contains_key(&address)).then(|| bind_tcp(address).map(Arc::new)).transpose();
+                vacant.insert(socket.map_err(|error| Failure::cannot_listen(address, &endpoint.span, &error))?);
+            }
+        }
+        Ok(plan)
+    }
+
+    pub fn switch(&mut self, plan: Plan, server: &Rc<Server>) -> Result<(), Failure> {
+        self.dns.retain(|address, _| plan.dns.contains_key(address));
+        self.http.retain(|address, _| plan.http.contains_key(address));
+        for (address, socket) in plan.http {
+            self.http.extend(socket.map(|socket| (address, serve_http(address, socket, server))));
+        }
+        for (address, (router, pairs)) in plan.dns {
+            let new = || DnsListener { routing: Arc::new(ArcSwap::new(router.clone())), pairs: Vec::new() };
+            let listener = self.dns.entry(address).or_insert_with(new);
+            listener.pairs.truncate(router.sockets);
+            listener.routing.store(router);
+            for pair in pairs {
+                listener
+                    .pairs
+                    .push(serve_dns(listener.pairs.len(), pair, &listener.routing).map_err(Failure::NoThread)?);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn serve_dns(index: usize, pair: Pair, routing: &Routing) -> io::Result<Serving<Pair>> {
+    let (sender, stop) = watch::channel(());
+    let (Pair { udp, tcp }, routing) = (pair.clone(), routing.clone());
+    net::run_on_worker(index, move || {
+        spawn_listener(net::udp::serve(udp, routing.clone(), stop.clone()));
+        spawn_listener(net::tcp::serve(tcp, routing, stop));
+    })?;
+    Ok(Serving { _sockets: pair, _stop: sender })
+}
+
+fn serve_http(address: ListenAddress, socket: Arc<TcpListener>, server: &Rc<Server>) -> Serving<Arc<TcpListener>> {
+    let ((sender, stop), server) = (watch::channel(()), server.clone());
+    spawn_listener(net::http::serve(socket.clone(), move |path| server.page(address, path), stop));
+    Serving { _sockets: socket, _stop: sender }
+}
+
+fn spawn_listener(serving: impl Future<Output = io::Result<()>> + 'static) {
+    spawn_local(async { serving.await.unwrap_or_else(|error| log::error!("a listener failed: {error}")) });
+}

@@ -1,0 +1,134 @@
+//! The control thread: start, reload and stop. Nothing here runs where queries are served.
+
+mod failure;
+mod listeners;
+mod reload;
+mod signals;
+mod stages;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+pub use failure::Failure;
+pub use reload::Origin;
+pub use signals::Signals;
+
+use crate::metrics::{Counter, Family};
+use crate::{Config, HttpView, ListenAddress, Loader, Page, budget, logging, net};
+use listeners::Listeners;
+use reload::Loading;
+use stages::Stages;
+
+static PANICS: Family<Counter> =
+    Family::counter("coredns_panics_total", "Faults in Doorstep or a plugin that were survived.", &[]);
+static PANIC_WARNING: logging::Throttle = logging::Throttle::new(Duration::from_secs(10));
+
+/// How long a reload waits for new plugins to be ready while the old ones go on answering.
+const READY_PATIENCE: Duration = Duration::from_secs(5);
+/// Just over the longest that a query waits for upstreams by default.
+const DRAIN_PATIENCE: Duration = Duration::from_millis(5500);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+
+/// A running server. It lives on the thread of a [`net::runtime`].
+pub struct Server {
+    loader: Loader,
+    origin: Origin,
+    config: RefCell<Rc<Config>>,
+    stages: RefCell<Stages>,
+    listeners: RefCell<Listeners>,
+    /// Held for the length of a reload.
+    loading: tokio::sync::Mutex<Loading>,
+    stopping: Cell<bool>,
+}
+
+impl Server {
+    /// Loads the Corefile, and returns once its listeners serve.
+    pub async fn start(loader: Loader, origin: Origin) -> Result<Rc<Server>, Failure> {
+        logging::install();
+        survive_panics();
+        net::descriptor_limit();
+        let (config, stages, listeners, loading, stopping) = Default::default();
+        let server = Rc::new(Server { loader, origin, config, stages, listeners, loading, stopping });
+        server.load_first().await?;
+        Ok(server)
+    }
+
+    pub fn config(&self) -> Rc<Config> {
+        self.config.borrow().clone()
+    }
+
+    /// Reloads as signals, timers and files call for it. Returns on a signal to stop.
+    pub async fn run(self: &Rc<Self>, signals: &mut Signals) {
+        let following = tokio::task::spawn_local(self.clone().follow_changes());
+        while signals.next_is_reload().await {
+            log::info!("SIGUSR1: reloading");
+            let server = self.clone();
+            tokio::task::spawn_local(async move { server.reload().await });
+        }
+        following.abort();
+    }
+
+    /// Fails `ready`, and goes on serving for the configured `lameduck`.
+    pub async fn serve_lameduck(&self) {
+        self.stopping.set(true);
+        let lameduck = self.config().lameduck();
+        if !lameduck.is_zero() {
+            log::info!("plugin/health: Going into lameduck mode for {lameduck:?}");
+            tokio::time::sleep(lameduck).await;
+        }
+    }
+
+    /// Takes no more queries, and returns once those already taken are answered.
+    pub async fn drain(&self) {
+        self.stopping.set(true);
+        drop(self.listeners.take());
+        wait_until(DRAIN_PATIENCE, || budget::WAITING.used() == 0 && budget::CLIENT_CONNECTIONS.used() == 0).await;
+        net::visit_workers().await;
+    }
+
+    /// Switches to `config`, or else changes nothing.
+    async fn apply(self: &Rc<Self>, mut config: Config) -> Result<(), Failure> {
+        let fresh = self.stages.borrow().carry_over(&mut config);
+        let plan = self.listeners.borrow().plan(&config)?;
+        let started = Stages::start(fresh);
+        if !self.config().blocks.is_empty() {
+            wait_until(READY_PATIENCE, || started.is_ready()).await;
+        }
+        if self.stopping.get() {
+            return Ok(());
+        }
+        logging::set_debug(config.blocks.iter().any(|block| block.settings.debug));
+        self.stages.borrow_mut().replace(&config, started);
+        self.config.replace(Rc::new(config));
+        self.listeners.borrow_mut().switch(plan, self)
+    }
+
+    fn page(&self, address: ListenAddress, path: &str) -> Page {
+        let config = self.config();
+        match config.endpoints().find(|endpoint| endpoint.address == address && endpoint.path == path) {
+            Some(endpoint) => (endpoint.handler)(&HttpView { config: &config, stopping: self.stopping.get() }),
+            None => Page::text(404, "404 page not found\n"),
+        }
+    }
+}
+
+/// Gives the workers a moment first, so that `done` sees what they were last told.
+async fn wait_until(patience: Duration, done: impl Fn() -> bool) {
+    let start = Instant::now();
+    loop {
+        tokio::time::sleep(POLL_INTERVAL).await;
+        if done() || start.elapsed() > patience {
+            return;
+        }
+    }
+}
+
+/// A panic costs one query a SERVFAIL. Its message must not block on standard error either.
+fn survive_panics() {
+    let panics = PANICS.with(&[]);
+    std::panic::set_hook(Box::new(move |panic| {
+        panics.inc();
+        PANIC_WARNING.warn(format_args!("recovered from a fault: {panic}"));
+    }));
+}

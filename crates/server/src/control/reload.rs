@@ -1,0 +1,180 @@
+//! Reads the Corefile again, when a signal, the `reload` timer or a changed data file calls for it.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use doorstep_corefile::{Parsed, Source, parse};
+use ring::digest;
+
+use super::{Failure, Server};
+use crate::config::WatchedFile;
+use crate::metrics::{Counter, Family, Gauge};
+use crate::{Loaded, Loader, ReloadTimer};
+
+static FAILED: Family<Counter> =
+    Family::counter("coredns_reload_failed_total", "Reloads that left the old configuration serving.", &[]);
+static VERSION: Family<Gauge> =
+    Family::gauge("coredns_reload_version_info", "The hash of the Corefile being served.", &["hash", "value"]);
+static LAST_SUCCESSFUL: Family<Gauge> = Family::gauge(
+    "doorstep_reload_last_successful",
+    "1 unless the Corefile or a file that it names was last refused.",
+    &[],
+);
+
+/// How often timers and watched files are considered.
+const TICK: Duration = Duration::from_millis(500);
+
+/// Where the Corefile comes from.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    File(PathBuf),
+    Text(Arc<Source>),
+}
+
+/// A Corefile as it was read, with its imports.
+struct Reading {
+    source: Arc<Source>,
+    parsed: Parsed,
+    /// Of its words, so that comments and spacing do not count.
+    hash: String,
+}
+
+#[derive(Default)]
+pub(super) struct Loading {
+    serving: Option<Arc<Reading>>,
+    /// Each with when it was last looked at.
+    files: Vec<(WatchedFile, Instant)>,
+    last_failure: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cause {
+    Signal,
+    Timer,
+    DataFile,
+}
+
+impl Origin {
+    fn read(&self, loader: &Loader) -> Result<Arc<Reading>, Failure> {
+        let source = match self {
+            Origin::Text(source) => source.clone(),
+            Origin::File(path) => Source::read(path, &*loader.environment)
+                .map_err(|error| Failure::Unreadable { path: path.clone(), error })?,
+        };
+        let parsed = parse(&source, &*loader.environment);
+        let mut words = digest::Context::new(&digest::SHA512);
+        parsed.blocks.iter().for_each(|block| words.update(block.to_string().as_bytes()));
+        let hash =
+            words.finish().as_ref().iter().fold(String::new(), |mut hex, byte| (write!(hex, "{byte:02x}"), hex).1);
+        Ok(Arc::new(Reading { source, parsed, hash }))
+    }
+}
+
+impl Server {
+    pub(super) async fn load_first(self: &Rc<Self>) -> Result<(), Failure> {
+        FAILED.with(&[]);
+        let reading = self.origin.read(&self.loader)?;
+        let loaded = self.loader.load_parsed(&reading.source, &reading.parsed);
+        self.adopt(&mut *self.loading.lock().await, reading, loaded).await
+    }
+
+    /// Loads the Corefile anew. If that fails, the log says why and the old configuration goes on.
+    pub async fn reload(self: &Rc<Self>) {
+        self.reload_for(Cause::Signal).await;
+    }
+
+    /// Why the last reload failed, unless a later one worked.
+    pub async fn last_failure(&self) -> Option<String> {
+        self.loading.lock().await.last_failure.clone()
+    }
+
+    pub(super) async fn follow_changes(self: Rc<Self>) {
+        let mut planned: Option<(ReloadTimer, Instant)> = None;
+        loop {
+            let timer = self.config().reload_timer();
+            if planned.map(|(timer, _)| timer) != timer {
+                let wait = |timer: ReloadTimer| {
+                    timer.interval - timer.jitter + timer.jitter.mul_f64(rand::random_range(0.0..2.0))
+                };
+                planned = timer.map(|timer| (timer, Instant::now() + wait(timer)));
+            }
+            tokio::time::sleep(TICK).await;
+            if self.take_file_changes().await {
+                self.reload_for(Cause::DataFile).await;
+            }
+            if planned.take_if(|(_, due)| *due <= Instant::now()).is_some() {
+                self.reload_for(Cause::Timer).await;
+            }
+        }
+    }
+
+    async fn take_file_changes(&self) -> bool {
+        let (mut loading, now) = (self.loading.lock().await, Instant::now());
+        let mut changed = false;
+        for (file, looked) in loading.files.iter_mut().filter(|(file, looked)| now - *looked >= file.interval) {
+            *looked = now;
+            changed |= file.take_change();
+        }
+        changed
+    }
+
+    async fn reload_for(self: &Rc<Self>, cause: Cause) {
+        let mut loading = self.loading.lock().await;
+        let (loader, origin, serving) = (self.loader.clone(), self.origin.clone(), loading.serving.clone());
+        let has_failed = loading.last_failure.is_some();
+        // A large load must not hold up probes and scrapes either.
+        let loaded = tokio::task::spawn_blocking(move || {
+            // Only `reload` and the signal take up an edited Corefile.
+            let reading =
+                serving.clone().filter(|_| cause == Cause::DataFile).map_or_else(|| origin.read(&loader), Ok)?;
+            let is_same = serving.is_some_and(|serving| serving.hash == reading.hash) && !reading.parsed.has_errors();
+            let is_needed = cause != Cause::Timer || !is_same || has_failed;
+            Ok::<_, Failure>(is_needed.then(|| (loader.load_parsed(&reading.source, &reading.parsed), reading)))
+        });
+        let outcome = match loaded.await {
+            Ok(Ok(None)) => return,
+            Ok(Ok(Some((loaded, reading)))) => {
+                self.adopt(&mut loading, reading, loaded).await.map_err(|failure| failure.to_string())
+            }
+            Ok(Err(failure)) => Err(failure.to_string()),
+            Err(panic) => Err(panic.to_string()),
+        };
+        match outcome {
+            Ok(()) => log::info!("Reloading complete"),
+            // The timer tries again each time, in case the cause lay outside the file, but reports only news.
+            Err(why) if cause == Cause::Timer && loading.last_failure.as_ref() == Some(&why) => {}
+            Err(why) => {
+                log::error!("Reload failed, so the old configuration still serves: {why}");
+                FAILED.with(&[]).inc();
+                LAST_SUCCESSFUL.set(&[], 0.0);
+                loading.last_failure = Some(why);
+            }
+        }
+    }
+
+    async fn adopt(
+        self: &Rc<Self>,
+        loading: &mut Loading,
+        reading: Arc<Reading>,
+        mut loaded: Loaded,
+    ) -> Result<(), Failure> {
+        if loaded.has_errors() {
+            return Err(Failure::Faults(loaded.diagnostics));
+        }
+        let files = std::mem::take(&mut loaded.config.files);
+        self.apply(loaded.config).await?;
+        loaded.diagnostics.iter().for_each(|warning| log::warn!("{warning}"));
+        if self.config().reload_timer().is_some() {
+            log::info!("plugin/reload: Running configuration SHA512 = {}", reading.hash);
+        }
+        VERSION.clear();
+        VERSION.set(&["sha512", &reading.hash], 1.0);
+        LAST_SUCCESSFUL.set(&[], 1.0);
+        let files = files.into_iter().map(|file| (file, Instant::now())).collect();
+        *loading = Loading { serving: Some(reading), files, last_failure: None };
+        Ok(())
+    }
+}

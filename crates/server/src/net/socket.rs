@@ -1,0 +1,68 @@
+//! Opens listening sockets.
+
+use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, UdpSocket};
+use std::os::fd::AsFd;
+use std::sync::OnceLock;
+
+use rustix::net::sockopt;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use socket2::{Domain, Socket, Type};
+
+use crate::{ListenAddress, budget};
+
+/// The kernel lowers this to `net.core.somaxconn`.
+const BACKLOG: i32 = 4096;
+
+/// How many descriptors the process may open, after raising that as far as allowed.
+pub fn descriptor_limit() -> usize {
+    static LIMIT: OnceLock<usize> = OnceLock::new();
+    *LIMIT.get_or_init(|| {
+        let maximum = getrlimit(Resource::Nofile).maximum;
+        // The old limit still holds if this fails.
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+        getrlimit(Resource::Nofile).current.map_or(usize::MAX, |limit| limit as usize)
+    })
+}
+
+pub fn bind_udp(address: ListenAddress) -> io::Result<UdpSocket> {
+    let (socket, local) = open(address, Type::DGRAM)?;
+    // Room for a burst of thousands of queries. The kernel doubles it, and charges the container only for what is queued.
+    let buffer = (budget::total() / 32).min(8 << 20);
+    // Passing `net.core.rmem_max` takes NET_ADMIN, which a node cache has.
+    sockopt::set_socket_recv_buffer_size_force(&socket, buffer)
+        .or_else(|_| sockopt::set_socket_recv_buffer_size(&socket, buffer))?;
+    socket.set_send_buffer_size(buffer)?;
+    if address.specific().is_none() {
+        super::batch::report_local_addresses(socket.as_fd(), local.is_ipv6())?;
+    }
+    socket.bind(&local.into())?;
+    Ok(socket.into())
+}
+
+pub fn bind_tcp(address: ListenAddress) -> io::Result<TcpListener> {
+    let (socket, local) = open(address, Type::STREAM)?;
+    socket.set_reuse_address(true)?;
+    socket.set_tcp_nodelay(true)?;
+    socket.bind(&local.into())?;
+    socket.listen(BACKLOG)?;
+    Ok(socket.into())
+}
+
+/// A wildcard is one socket for both families, or for IPv4 if the kernel has no IPv6.
+fn open(address: ListenAddress, kind: Type) -> io::Result<(Socket, SocketAddr)> {
+    let open_for = |local: SocketAddr| {
+        Socket::new(Domain::for_address(local), kind.nonblocking(), None).map(|socket| (socket, local))
+    };
+    let (socket, local) = match address.specific() {
+        Some(local) => open_for(local)?,
+        None => open_for((Ipv6Addr::UNSPECIFIED, address.port()).into())
+            .or_else(|_| open_for((Ipv4Addr::UNSPECIFIED, address.port()).into()))?,
+    };
+    if local.is_ipv6() {
+        socket.set_only_v6(false)?;
+    }
+    // As in CoreDNS: a second cache, or the next version, may share the port.
+    socket.set_reuse_port(true)?;
+    Ok((socket, local))
+}

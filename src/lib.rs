@@ -1,0 +1,37 @@
+//! Doorstep's command line: parse arguments, call a crate, print.
+
+mod go_flags;
+mod output;
+mod serve;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::{Args, Command, Parser};
+pub use doorstep_plugins::registry;
+use doorstep_server::Registry;
+
+/// DNS for a Kubernetes cluster: node cache, cluster server, and the tools to configure both.
+///
+/// Without a command, it serves a Corefile as CoreDNS and node-cache do, and takes their flags with one dash or two.
+#[derive(Parser)]
+#[command(name = "doorstep", args_conflicts_with_subcommands = true, args_override_self = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Subcommand>,
+    #[command(flatten)]
+    serve: serve::Flags,
+}
+
+#[derive(clap::Subcommand)]
+enum Subcommand {}
+
+/// Runs the command line with the directives of `registry`.
+pub fn main(registry: Registry) -> ExitCode {
+    let server_flags = serve::Flags::augment_args(Command::new("doorstep"));
+    let arguments = Arguments::parse_from(go_flags::to_long_options(&server_flags, std::env::args_os()));
+    let registry = Arc::new(registry);
+    match arguments.command {
+        None => serve::run(&arguments.serve, registry),
+    }
+}
