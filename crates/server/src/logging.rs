@@ -92,6 +92,12 @@ fn write_forever() {
     }
 }
 
+/// The line for a message of the `log` crate.
+pub fn format(record: &log::Record<'_>) -> String {
+    let level = if record.level() == Level::Warn { "WARNING" } else { record.level().as_str() };
+    format!("[{level}] {}", Printable(record.args()))
+}
+
 struct Logger;
 
 impl log::Log for Logger {
@@ -100,8 +106,7 @@ impl log::Log for Logger {
     }
 
     fn log(&self, record: &log::Record<'_>) {
-        let level = if record.level() == Level::Warn { "WARNING" } else { record.level().as_str() };
-        line(&format!("[{level}] {}", Printable(record.args())));
+        line(&format(record));
     }
 
     fn flush(&self) {

@@ -128,6 +128,11 @@ impl Answer {
         &self.bytes
     }
 
+    /// How many bytes longer the message would be without compression.
+    pub fn compression_gain(&self) -> usize {
+        self.records().map(|record| record.compression_gain()).sum()
+    }
+
     /// How many bytes of memory it holds for its message.
     pub fn capacity(&self) -> usize {
         self.bytes.capacity()

@@ -200,6 +200,15 @@ impl<'a> RecordRef<'a> {
         Some(Record { name, rtype: self.rtype(), class: self.class(), ttl: self.ttl(), data })
     }
 
+    /// How many bytes longer the record would be with its names written out.
+    #[inline]
+    pub(crate) fn compression_gain(&self) -> usize {
+        let mut length = FIXED_LEN;
+        let _ = reader::walk_name(self.message, self.start, |part| length += part.len());
+        let _ = self.expand_data(|part| length += part.len());
+        length.saturating_sub(self.end - self.start)
+    }
+
     /// Checks all that clients and plugins rely on.
     #[inline]
     pub(crate) fn check(&self) -> Result<(), Malformed> {

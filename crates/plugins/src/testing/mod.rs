@@ -1,6 +1,7 @@
 //! Serves a Corefile in memory and shows its replies as text, decoded by a library that shares no code with ours.
 
 mod files;
+mod logged;
 mod mock;
 mod reply;
 
@@ -11,6 +12,7 @@ use doorstep_corefile::Source;
 use doorstep_server::{Harness, Loaded, Loader, Transport};
 use doorstep_wire::{Edns, Flag, OptionCode, Query, Question};
 
+pub use logged::{line, logged};
 pub use mock::{asked, upstream};
 pub use reply::Reply;
 

@@ -59,6 +59,8 @@ pub struct Request {
     pub upstream: Option<SocketAddr>,
     /// Send no reply.
     pub silenced: bool,
+    /// Bytes that plugins append on the way in to read on the way out. A note says where theirs begin.
+    pub set_aside: Vec<u8>,
     pub(crate) received: Instant,
     pub(crate) answerer: Option<Answerer>,
     pub(crate) may_wait: bool,
@@ -86,6 +88,7 @@ impl Request {
             error: None,
             upstream: None,
             silenced: false,
+            set_aside: Vec::new(),
             received: now,
             answerer: None,
             may_wait: true,
@@ -104,6 +107,7 @@ impl Request {
         (self.will_be_stored, self.needs_whole_answer, self.silenced, self.may_wait) = (false, false, false, true);
         (self.error, self.upstream, self.answerer) = (None, None, None);
         self.variant.clear();
+        self.set_aside.clear();
         self.reviews.clear();
         self.replaced.clear();
     }
