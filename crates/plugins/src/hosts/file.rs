@@ -1,0 +1,48 @@
+//! The text of a hosts file.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use doorstep_corefile::{Diagnostic, Source, Span};
+use doorstep_server::Zones;
+use doorstep_wire::Name;
+
+use super::table::Builder;
+
+/// Enough to show what is wrong with a file, however long it is.
+const MAX_WARNINGS: usize = 5;
+
+pub const LINE_HELP: &str = "write an address and then its names, as in `192.0.2.1 web.example.org web`";
+
+/// An interface after `%` means nothing to a client, and is dropped.
+pub fn parse_address(text: &str) -> Option<IpAddr> {
+    text.split('%').next()?.parse().ok()
+}
+
+/// Adds the names that lie within `zones`. As in the C library, what cannot be read is skipped. Returns warnings of that.
+pub fn read(source: &Arc<Source>, zones: &Zones, table: &mut Builder) -> Vec<Diagnostic> {
+    let (text, mut warnings) = (source.text(), Vec::new());
+    let mut skip = |word: &str, why: &str| {
+        if warnings.len() < MAX_WARNINGS {
+            let at = word.as_ptr().addr() - text.as_ptr().addr();
+            let warning = Span::new(source, at..at + word.len()).warning(format!("`{word}` is skipped: {why}"));
+            warnings.push(warning.help(LINE_HELP));
+        }
+    };
+    for line in text.split(['\n', '\r']) {
+        let line = line.split_once('#').map_or(line, |(content, _)| content);
+        // Files that were joined have a byte order mark on a later line.
+        let mut words = line.trim_start_matches('\u{feff}').split_whitespace().peekable();
+        let Some(first) = words.next() else { continue };
+        match parse_address(first) {
+            None => skip(first, "it is no address, so its line means nothing"),
+            Some(_) if words.peek().is_none() => skip(first, "no name follows it"),
+            Some(address) => words.for_each(|word| match word.parse::<Name>() {
+                Ok(name) if zones.contains(&name) => table.add(&name, address),
+                Ok(_) => {}
+                Err(why) => skip(word, &why.to_string()),
+            }),
+        }
+    }
+    warnings
+}
