@@ -12,14 +12,17 @@ mod cancel;
 mod chaos;
 mod debug;
 mod dns64;
+mod errors;
 pub mod fallthrough;
 mod header;
 mod health;
 mod host;
+mod hosts;
 mod k8s_external;
 mod kubernetes;
 mod loadbalance;
 mod local;
+mod log;
 mod minimal;
 mod multisocket;
 mod no_aaaa;
@@ -29,6 +32,7 @@ mod pprof;
 mod prometheus;
 mod ready;
 mod reload;
+mod rewrite;
 #[cfg(test)]
 mod testing;
 mod timeouts;
@@ -54,16 +58,20 @@ pub fn registry() -> Registry {
         .with::<health::Health>("health")
         .with::<pprof::Pprof>("pprof")
         .with::<prometheus::Prometheus>("prometheus")
+        .with::<errors::Errors>("errors")
+        .with::<log::Log>("log")
         .with::<local::Local>("local")
         .with::<dns64::Dns64>("dns64")
         .with::<any::Any>("any")
         .with::<chaos::Chaos>("chaos")
         .with::<loadbalance::Loadbalance>("loadbalance")
+        .with::<rewrite::Rewrite>("rewrite")
         .with::<autopath::Autopath>("autopath")
         .with::<acl::Acl>("acl")
         .with::<no_aaaa::NoAaaa>("no_aaaa")
         .with::<header::Header>("header")
         .with::<minimal::Minimal>("minimal")
+        .with::<hosts::Hosts>("hosts")
         .with::<k8s_external::External>("k8s_external")
         .with::<kubernetes::Kubernetes>("kubernetes")
         .with::<whoami::Whoami>("whoami");

@@ -1,0 +1,109 @@
+//! Finds the rules worth trying on a name in one pass over its text, however many rules there are.
+
+use std::cell::RefCell;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError};
+use doorstep_wire::Name;
+use regex::Regex;
+use regex_syntax::hir::{Hir, HirKind};
+use smallvec::SmallVec;
+
+use super::matcher::Matcher;
+
+/// These frame the searched text. A name's own text is printable, so it holds neither.
+const START: char = '\x02';
+const END: char = '\x03';
+
+thread_local! {
+    static FRAMED: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+pub struct Index {
+    /// For each rule that has one, a text that every name it matches must hold.
+    clues: Option<AhoCorasick>,
+    rule_of_clue: Vec<usize>,
+    /// The other rules, in order.
+    always: Vec<usize>,
+}
+
+impl Index {
+    pub fn new<'a>(matchers: impl Iterator<Item = Option<&'a Matcher>>) -> Result<Index, BuildError> {
+        let (mut clues, mut rule_of_clue, mut always) = (Vec::new(), Vec::new(), Vec::new());
+        for (rule, matcher) in matchers.enumerate() {
+            match matcher.and_then(clue) {
+                Some(clue) => {
+                    clues.push(clue);
+                    rule_of_clue.push(rule);
+                }
+                None => always.push(rule),
+            }
+        }
+        // A DFA would be a little quicker, at twenty times the memory.
+        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(&clues);
+        Ok(Index { clues: (!clues.is_empty()).then(build).transpose()?, rule_of_clue, always })
+    }
+
+    /// The rules from `first` on that may match `name`, in order.
+    pub fn candidates<'a>(&'a self, name: &Name, first: usize) -> Candidates<'a> {
+        let mut found = SmallVec::<[usize; 8]>::new();
+        if let Some(clues) = &self.clues {
+            FRAMED.with_borrow_mut(|text| {
+                text.clear();
+                text.push(START);
+                name.write_text(text);
+                text.push(END);
+                let rules = clues.find_overlapping_iter(text.as_str()).map(|clue| self.rule_of_clue[clue.pattern()]);
+                found.extend(rules.filter(|&rule| rule >= first));
+            });
+            found.sort_unstable_by(|a, b| b.cmp(a));
+            found.dedup();
+        }
+        Candidates { found, always: &self.always[self.always.partition_point(|&rule| rule < first)..] }
+    }
+}
+
+pub struct Candidates<'a> {
+    /// The next one last.
+    found: SmallVec<[usize; 8]>,
+    always: &'a [usize],
+}
+
+impl Iterator for Candidates<'_> {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        match self.always.first() {
+            Some(rule) if self.found.last().is_none_or(|found| rule < found) => self.always.split_off_first().copied(),
+            _ => self.found.pop(),
+        }
+    }
+}
+
+fn clue(matcher: &Matcher) -> Option<String> {
+    match matcher {
+        Matcher::Exact(name) => Some(format!("{START}{name}{END}")),
+        Matcher::Prefix(prefix) => Some(format!("{START}{prefix}")),
+        Matcher::Suffix(suffix) => Some(format!("{suffix}{END}")),
+        Matcher::Substring(part) => Some(part.clone()),
+        Matcher::Regex(regex) => required_texts(regex).into_iter().max_by_key(String::len),
+    }
+}
+
+/// Texts that stand in every match.
+pub fn required_texts(regex: &Regex) -> Vec<String> {
+    fn collect(hir: &Hir) -> Vec<String> {
+        match hir.kind() {
+            HirKind::Literal(literal) => str::from_utf8(&literal.0).map(str::to_owned).into_iter().collect(),
+            HirKind::Capture(group) => collect(&group.sub),
+            HirKind::Concat(parts) => parts.iter().flat_map(collect).collect(),
+            _ => Vec::new(),
+        }
+    }
+    regex_syntax::ParserBuilder::new()
+        .octal(true)
+        .build()
+        .parse(regex.as_str())
+        .as_ref()
+        .map(collect)
+        .unwrap_or_default()
+}
