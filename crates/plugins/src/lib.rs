@@ -13,6 +13,7 @@ mod chaos;
 mod debug;
 mod dns64;
 mod errors;
+mod expression;
 pub mod fallthrough;
 mod header;
 mod health;
@@ -23,6 +24,7 @@ mod kubernetes;
 mod loadbalance;
 mod local;
 mod log;
+mod metadata;
 mod minimal;
 mod multisocket;
 mod no_aaaa;
@@ -31,12 +33,16 @@ pub mod pattern;
 mod pprof;
 mod prometheus;
 mod ready;
+mod records;
 mod reload;
 mod rewrite;
+mod root;
+mod template;
 #[cfg(test)]
 mod testing;
 mod timeouts;
 mod trace;
+mod view;
 mod whoami;
 
 use doorstep_server::Registry;
@@ -45,6 +51,8 @@ pub use prometheus::metrics_page;
 /// Every directive, in the order that a query meets them: that of CoreDNS 1.14.7.
 pub fn registry() -> Registry {
     let registry = Registry::default()
+        .with::<root::Root>("root")
+        .with::<metadata::Metadata>("metadata")
         .with::<cancel::Cancel>("cancel")
         .with::<timeouts::Timeouts>("timeouts")
         .with::<multisocket::Multisocket>("multisocket")
@@ -71,10 +79,12 @@ pub fn registry() -> Registry {
         .with::<no_aaaa::NoAaaa>("no_aaaa")
         .with::<header::Header>("header")
         .with::<minimal::Minimal>("minimal")
+        .with::<template::Template>("template")
         .with::<hosts::Hosts>("hosts")
         .with::<k8s_external::External>("k8s_external")
         .with::<kubernetes::Kubernetes>("kubernetes")
-        .with::<whoami::Whoami>("whoami");
+        .with::<whoami::Whoami>("whoami")
+        .with::<view::View>("view");
     ABSENT
         .iter()
         .flat_map(|(names, advice)| names.iter().map(move |name| (name, advice)))

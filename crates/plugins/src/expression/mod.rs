@@ -1,0 +1,147 @@
+//! The part of the expr language (expr-lang.org) that `view` and `template` take.
+
+pub mod cursor;
+mod functions;
+mod parser;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::net::IpAddr;
+
+use doorstep_corefile::{Diagnostic, Span, Word};
+use doorstep_server::{Link, Request, Setup};
+use functions::{Fact, Function};
+use ipnet::IpNet;
+pub use parser::is_reserved;
+use regex::Regex;
+pub use value::{Computed, MAX_TEXT, Value};
+
+/// What an expression gives, as far as that is known before it runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Bool,
+    Int,
+    Text,
+    List,
+    Unknown,
+}
+
+/// The names and kinds of a template's variables, in the order of [`Scope::variables`].
+pub type Declared = [(String, Kind)];
+
+/// What an expression can see.
+#[derive(Clone, Copy)]
+pub struct Scope<'a, 'v> {
+    pub request: &'a Request,
+    pub link: Link<'a>,
+    pub variables: &'v [Value<'a>],
+    /// Gives a capture group by its name or number.
+    pub group: &'v dyn Fn(&Value<'_>) -> &'a str,
+}
+
+pub struct Expression {
+    root: Node,
+    pub kind: Kind,
+    pub span: Span,
+}
+
+enum Node {
+    Literal(Value<'static>),
+    List(Vec<Node>),
+    Fact(Fact),
+    Variable(usize),
+    /// `#`, inside a predicate.
+    Item,
+    Metadata(Box<Node>),
+    Group(Box<Node>),
+    Call(Function, Vec<Node>),
+    /// `incidr(client_ip(), '...')`, which then needs no text.
+    ClientIn(IpNet),
+    Matches(Box<Node>, Regex),
+    Not(Box<Node>),
+    /// `||` if the value that decides is true, and `&&` if it is false.
+    Decided(bool, Vec<Node>),
+    /// Whether the predicate has this value for an item of the list.
+    Finds(bool, Box<[Node; 2]>),
+    Choice(Box<[Node; 3]>),
+}
+
+impl Expression {
+    /// Reads one or more words as an expression. `declared` is `None` outside a template, where there are no groups.
+    pub fn compile(words: &[Word], declared: Option<&Declared>, setup: &Setup<'_>) -> Result<Expression, Diagnostic> {
+        let (first, last) = (&words[0].span, &words[words.len() - 1].span);
+        let word = Word {
+            text: words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "),
+            span: Span::new(first.source(), first.range().start..last.range().end),
+        };
+        let is_unknown = words.iter().any(|word| setup.is_placeholder(word));
+        let (root, kind) =
+            if is_unknown { (Node::Literal(Value::Nil), Kind::Unknown) } else { parser::parse(&word, declared)? };
+        Ok(Expression { root, kind, span: word.span })
+    }
+
+    /// A warning if this cannot serve as a condition.
+    pub fn doubt(&self) -> Option<Diagnostic> {
+        let warning = || self.span.warning("this is never true, as it gives neither true nor false");
+        (!matches!(self.kind, Kind::Bool | Kind::Unknown)).then(|| warning().help("compare it, as with `==`"))
+    }
+
+    pub fn value<'a>(&'a self, scope: Scope<'a, '_>) -> Computed<'a> {
+        self.root.value(scope, &Value::Nil)
+    }
+
+    pub fn holds<'a>(&'a self, scope: Scope<'a, '_>) -> Result<bool, String> {
+        Ok(matches!(self.value(scope)?, Value::Bool(true)))
+    }
+}
+
+impl Node {
+    fn value<'a>(&'a self, scope: Scope<'a, '_>, item: &Value<'a>) -> Computed<'a> {
+        let of = |node: &'a Node| node.value(scope, item);
+        Ok(match self {
+            Node::Literal(value) => value.borrowed(),
+            Node::List(nodes) => Value::list(nodes.iter().map(of).collect::<Result<Vec<_>, _>>()?),
+            Node::Fact(fact) => fact(scope.request),
+            Node::Variable(index) => scope.variables[*index].clone(),
+            Node::Item => item.clone(),
+            Node::Metadata(label) => {
+                Value::text(scope.link.metadata(scope.request, of(label)?.as_text()?).unwrap_or_default())
+            }
+            Node::Group(key) => Value::text((scope.group)(&of(key)?)),
+            Node::Call(function, nodes) => {
+                let mut arguments = [Value::Nil, Value::Nil, Value::Nil];
+                for (argument, node) in arguments.iter_mut().zip(nodes) {
+                    *argument = of(node)?;
+                }
+                function(&arguments)?
+            }
+            Node::ClientIn(network) => Value::Bool(network.contains(&scope.request.client.ip())),
+            Node::Matches(text, regex) => Value::Bool(regex.is_match(of(text)?.as_text()?)),
+            Node::Not(node) => Value::Bool(!of(node)?.as_bool()?),
+            Node::Decided(wanted, nodes) => Value::Bool(finds(*wanted, nodes.iter().map(of))? == *wanted),
+            Node::Finds(wanted, nodes) => {
+                let list = of(&nodes[0])?;
+                Value::Bool(finds(*wanted, list.as_list()?.iter().map(|item| nodes[1].value(scope, item)))?)
+            }
+            Node::Choice(nodes) => of(&nodes[if of(&nodes[0])?.as_bool()? { 1 } else { 2 }])?,
+        })
+    }
+}
+
+fn finds<'a>(wanted: bool, values: impl Iterator<Item = Computed<'a>>) -> Result<bool, String> {
+    for value in values {
+        if value?.as_bool()? == wanted {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn parse_network(text: &str) -> Result<IpNet, String> {
+    text.parse().map_err(|_| format!("`{text}` is no network like `10.0.0.0/8`"))
+}
+
+fn parse_address(text: &str) -> Result<IpAddr, String> {
+    text.parse().map(|address: IpAddr| address.to_canonical()).map_err(|_| format!("`{text}` is no IP address"))
+}

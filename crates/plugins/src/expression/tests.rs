@@ -1,0 +1,54 @@
+use crate::testing::{Fixture, refusal};
+
+fn holds(expression: &str, query: &str) -> bool {
+    let server = Fixture::new(&format!("template IN ANY {{\nexpr \"{expression}\"\n}}"));
+    server.ask(query).rcode == "NOERROR"
+}
+
+#[test]
+fn each_expression_tells_two_queries_apart() {
+    for (expression, yes, no) in [
+        ("incidr(client_ip(), '10.0.0.0/8')", "a A", "a A +from=192.0.2.1:1"),
+        ("incidr(client_ip(), '2001:0DB8::/32')", "a A +from=[2001:db8::1]:1", "a A"),
+        ("any(['192.0.2.0/24', '10.0.0.0/8'], incidr(client_ip(), #))", "a A", "a A +from=198.51.100.1:1"),
+        ("all(split(name(), '.'), {len(#) < 3}) and none([1], # == 2)", "ab.c A", "abc.d A"),
+        ("type() in ['A', 'AAAA']", "a AAAA", "a MX"),
+        ("type() not in ['A', upper('mx')]", "a TXT", "a MX"),
+        (r"name() matches '^abc\\..*\\.com\\.$'", "abc.x.com A", "abcd.x.com A"),
+        ("type() == 'A' && name() == 'a.' || port() == '7'", "b MX +from=10.0.0.1:7", "b A"),
+        ("!do() and not (proto() == 'tcp')", "a A", "a A +tcp"),
+        ("bufsize() > 500 + 6 * 2", "a A +size=513", "a A"),
+        ("size() % 2 == 1 ? id() == 0x1234 : opcode() != 0", "a A", "ab A"),
+        ("split(name(), '.')[-2] + class() == 'orgIN'", "a.org A", "a.net A"),
+        ("name() startsWith 'a' && server_ip() + server_port() endsWith '.153'", "a A", "b A"),
+        ("int(trimSuffix(name(), '.')) >= 10", "12 A", "x A"),
+    ] {
+        assert!(holds(expression, yes) && !holds(expression, no), "{expression}");
+    }
+}
+
+#[test]
+fn faults_are_refused_by_name() {
+    for (expression, cause) in [
+        ("port() == 53", "needs a string here, but has an integer"),
+        ("now() > 1", "function `now` is not supported"),
+        ("size() / 2 > 1", "operator `/` is not supported"),
+        ("type() == A", "`A` is unknown"),
+        ("incidr(client_ip(), '10.0.0.0')", "no network"),
+        (r"name() matches 'a\.b'", "double the backslash"),
+        ("name() matches '('", "unclosed group"),
+        ("name(1) == ''", "takes 0"),
+        (&"(".repeat(5000), "nests"),
+        (&"!".repeat(5000), "nests"),
+        (&format!("1{}", "+1".repeat(5000)), "nests"),
+    ] {
+        let (marked, text) = refusal(&format!("template IN A {{\nexpr {expression}\n}}"));
+        assert!(marked == expression && text.contains(cause), "{text}");
+    }
+}
+
+#[test]
+fn a_long_list_of_alternatives_is_not_nesting() {
+    let alternatives: Vec<_> = (0..1000).map(|n| format!("name() == 'n{n}.'")).collect();
+    assert!(holds(&alternatives.join(" || "), "n999 A"));
+}

@@ -1,0 +1,29 @@
+use crate::testing::{Fixture, refusal};
+
+const SAYS_VIEW: &str = "template IN ANY {\nanswer \"a 1 TXT in-{{ .Meta `view/name` }}\"\n}";
+
+#[test]
+fn the_first_block_whose_expressions_all_hold_takes_the_query() {
+    let corefile = format!(
+        ". {{\nview pods {{\nexpr incidr(client_ip(), '10.0.0.0/8')\nexpr type() != 'MX'\n}}\nmetadata\n{SAYS_VIEW}\n}}\n\
+         . {{\nview stream {{\nexpr proto() == 'tcp'\n}}\nmetadata\n{SAYS_VIEW}\n}}"
+    );
+    let server = Fixture::with_files(&corefile, &[]);
+    assert_eq!(server.ask("a A +tcp").answer, ["a. 1 IN TXT in-pods"]);
+    assert_eq!(server.ask("a MX +tcp").answer, ["a. 1 IN TXT in-stream"]);
+    assert_eq!(server.ask("a A +from=192.0.2.1:1").rcode, "REFUSED");
+}
+
+#[test]
+fn metadata_has_values_only_in_its_zones() {
+    let server = Fixture::new(&format!("view all {{\nexpr true\n}}\nmetadata org\n{SAYS_VIEW}"));
+    assert_eq!(server.ask("a.org A").answer, ["a. 1 IN TXT in-all"]);
+    assert_eq!(server.ask("a.net A").answer, ["a. 1 IN TXT in-"]);
+}
+
+#[test]
+fn faults_are_refused_at_their_word() {
+    assert_eq!(refusal("view a {\nexp true\n}").0, "exp");
+    assert_eq!(refusal("view a b").0, "b");
+    assert!(refusal("view a {\nexpr group(1) == ''\n}").1.contains("`group` is not supported"));
+}
