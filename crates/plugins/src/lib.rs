@@ -15,6 +15,7 @@ mod dns64;
 mod errors;
 mod expression;
 pub mod fallthrough;
+mod file;
 mod header;
 mod health;
 mod host;
@@ -83,6 +84,7 @@ pub fn registry() -> Registry {
         .with::<hosts::Hosts>("hosts")
         .with::<k8s_external::External>("k8s_external")
         .with::<kubernetes::Kubernetes>("kubernetes")
+        .with::<file::File>("file")
         .with::<whoami::Whoami>("whoami")
         .with::<view::View>("view");
     ABSENT

@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use domain::base::CharStr;
 use domain::base::rdata::ComposeRecordData;
-use domain::base::scan::{ConvertSymbols, EntrySymbol, Scanner, ScannerError, StrError, Symbol};
+use domain::base::scan::{ConvertSymbols, EntrySymbol, Scanner, ScannerError, StrError, Symbol, Symbols};
 use domain::dep::octseq::Str;
 use domain::rdata::ZoneRecordData;
 use doorstep_wire::{Name, Record, Rtype};
@@ -140,9 +140,14 @@ impl Scanner for Tokens<'_> {
         op(Some(self.take()?.text).filter(|text| text.is_ascii()).ok_or_else(|| StrError::custom("it is not ASCII"))?)
     }
 
+    /// Letter case is kept, since the signature of an NSEC record covers it (RFC 6840, section 5.1).
     fn scan_name(&mut self) -> Scanned<Self::Name> {
-        let wire = name(self.take()?, self.origin).map(|name| name.as_wire().to_vec());
-        wire.ok().and_then(|wire| Self::Name::from_octets(wire).ok()).ok_or_else(|| StrError::custom("this is no name"))
+        let (token, bad) = (self.take()?, || StrError::custom("this is no name"));
+        let mut wire = name(token, self.origin).map_err(|_| bad())?.as_wire().to_vec();
+        for (byte, symbol) in wire[1..].iter_mut().zip(Symbols::new(token.text.chars())) {
+            *byte = symbol.into_octet().ok().filter(|written| written.eq_ignore_ascii_case(byte)).unwrap_or(*byte);
+        }
+        Self::Name::from_octets(wire).map_err(|_| bad())
     }
 
     fn scan_charstr(&mut self) -> Scanned<CharStr<Vec<u8>>> {

@@ -29,6 +29,7 @@ fn strings_keep_their_bytes_and_long_ones_are_split() {
     assert_eq!(data(r#"a TXT "x; \"y\"" z\032 "" é"#), b"\x06x; \"y\"\x02z \x00\x02\xc3\xa9");
     assert_eq!(data(&format!("a TXT {}", "k".repeat(300))).len(), 302);
     assert_eq!(data(r#"a HTTPS 1 . alpn="h2,h3""#), b"\0\x01\0\0\x01\0\x06\x02h2\x02h3");
+    assert_eq!(data("a NSEC Up.Test. A"), b"\x02Up\x04Test\0\0\x01\x40");
     assert_eq!(data(r#"a CAA 0 issue "ca.test""#), b"\0\x05issueca.test");
 }
 

@@ -1,0 +1,55 @@
+use std::time::Duration;
+
+use doorstep_corefile::{Diagnostic, Directive};
+use doorstep_server::{Setup, Zones};
+
+use super::{File, Served, reader};
+use crate::fallthrough;
+
+const OPTIONS: [&str; 3] = ["reload", "reload_by_mtime", "fallthrough"];
+const DEFAULT_RELOAD: Duration = Duration::from_secs(60);
+
+/// Adds the zones of one `file` line.
+pub fn add(file: &mut File, directive: &Directive, setup: &mut Setup<'_>) -> Result<(), Diagnostic> {
+    let args = directive.at_least(1)?;
+    let (word, origins) = (&args[0], setup.zones(&args[1..])?);
+    let (mut reload, mut through) = (DEFAULT_RELOAD, Zones::default());
+    setup.each(&directive.options, |setup, option| {
+        option.no_options()?;
+        match option.name.text.as_str() {
+            "reload" => match option.exactly()? {
+                [interval] if setup.is_placeholder(interval) => {}
+                [interval] => reload = interval.duration()?,
+            },
+            // Any change of the file counts already.
+            "reload_by_mtime" => _ = option.exactly::<0>()?,
+            "fallthrough" => through = fallthrough::parse(option, setup)?,
+            "upstream" => setup.report(option.name.warning("`upstream` does nothing").help("remove it")),
+            _ => return Err(directive.unknown_option(option, &OPTIONS)),
+        }
+        Ok(())
+    });
+
+    let path = setup.path(&word.text);
+    let source = setup.read_optional_file(&path, reload, word)?;
+    if source.is_none() && !setup.is_offline() {
+        let (missing, help) = (format!("there is no file `{}`", path.display()), "create it, or correct the path");
+        if reload.is_zero() {
+            return Err(word.error(missing).help(help));
+        }
+        setup.report(word.warning(format!("{missing}, so its zone answers SERVFAIL")).help(help));
+    }
+    for origin in origins.as_slice() {
+        let zone = source.as_ref().map(|source| reader::read(source, origin, word, reload, setup)).transpose()?;
+        let served = Served { zone, span: word.span.clone(), fallthrough: through.clone() };
+        match file.served.get_mut(file.origins.insert(origin.clone())) {
+            Some(earlier) => {
+                let warning = word.warning(format!("this replaces the file at {} for `{origin}`", earlier.span));
+                setup.report(warning.help("name each file's zone after it"));
+                *earlier = served;
+            }
+            None => file.served.push(served),
+        }
+    }
+    Ok(())
+}
