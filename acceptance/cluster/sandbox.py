@@ -52,7 +52,12 @@ def enter() -> None:
     subprocess.run(["mount", "-t", "tmpfs", "tmpfs", "/var/run"], check=True)
     WORK.mkdir()
     replace_resolv_conf()
-    for line in TOPOLOGY.strip().splitlines():
+    build_network(TOPOLOGY)
+
+
+def build_network(commands: str) -> None:
+    """Give each line to `ip`."""
+    for line in commands.strip().splitlines():
         subprocess.run(["ip", *line.split()], check=True)
 
 
