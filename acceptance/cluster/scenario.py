@@ -1,5 +1,6 @@
 """Plays one case: starts the server, then changes the cluster and asks questions, step by step."""
 
+import signal
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ class Wait:
 
 AT_ONCE = Wait(0, 0)
 AFTER_CHANGE = Wait(5, 1)
+AFTER_RELOAD = Wait(15, 6)
 AFTER_OUTAGE = Wait(30, 20)  # CoreDNS doubles a random pause after each failed attempt.
 AFTER_FREEZE = Wait(45, 90)  # CoreDNS needs longer than this patience.
 
@@ -69,6 +71,10 @@ class Stage:
                         index, batch = next(asks)
                         yield poll(process, batch, expected[index] if expected else None, wait)
                         wait = AT_ONCE
+                    elif "reload" in step:
+                        process.log.with_name("Corefile").write_text(step["reload"])
+                        process.child.send_signal(signal.SIGUSR1)
+                        wait = AFTER_RELOAD
                     else:
                         wait = max(wait, self.change(step, created), key=lambda each: each.patience)
         finally:

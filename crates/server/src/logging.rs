@@ -106,6 +106,10 @@ impl log::Log for Logger {
     }
 
     fn log(&self, record: &log::Record<'_>) {
+        // The Kubernetes client repeats each error that it returns, with less context.
+        if record.target().starts_with("kube_client") && record.level() == Level::Error {
+            return;
+        }
         line(&format(record));
     }
 

@@ -53,6 +53,16 @@ impl Config {
         self.blocks.iter().map(|block| block.settings.lameduck).max().unwrap_or_default()
     }
 
+    pub(crate) fn startup_timeout(&self) -> Duration {
+        self.blocks.iter().map(|block| block.settings.startup_timeout).max().unwrap_or_default()
+    }
+
+    /// A stage that is not ready, in a block that asks to be waited for.
+    pub(crate) fn awaited(&self) -> Option<&Stage> {
+        let waiting = self.blocks.iter().filter(|block| !block.settings.startup_timeout.is_zero());
+        waiting.flat_map(|block| &block.chain).find(|stage| !stage.plugin.is_ready())
+    }
+
     /// The shortest, if several blocks have one.
     pub fn reload_timer(&self) -> Option<ReloadTimer> {
         self.blocks.iter().filter_map(|block| block.settings.reload).min_by_key(|timer| timer.interval)

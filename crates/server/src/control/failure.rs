@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use doorstep_corefile::{Diagnostic, Span};
 
-use crate::ListenAddress;
+use crate::{ListenAddress, Stage};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -29,6 +29,11 @@ impl Failure {
             ErrorKind::AddrNotAvailable => fault.help("no interface has this address; add it, or correct it"),
             _ => fault,
         }])
+    }
+
+    pub(super) fn not_ready(stage: &Stage) -> Failure {
+        let fault = stage.span.error(format!("`{}` was not ready in time", stage.name));
+        Failure::Faults(vec![fault.help("see the warnings before this line, or raise `startup_timeout`")])
     }
 
     /// For a terminal: each fault with its line.

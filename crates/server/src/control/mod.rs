@@ -92,9 +92,7 @@ impl Server {
         let fresh = self.stages.borrow().carry_over(&mut config);
         let plan = self.listeners.borrow().plan(&config)?;
         let started = Stages::start(fresh);
-        if !self.config().blocks.is_empty() {
-            wait_until(READY_PATIENCE, || started.is_ready()).await;
-        }
+        self.await_readiness(&config, &started).await?;
         if self.stopping.get() {
             return Ok(());
         }
@@ -102,6 +100,23 @@ impl Server {
         self.stages.borrow_mut().replace(&config, started);
         self.config.replace(Rc::new(config));
         self.listeners.borrow_mut().switch(plan, self)
+    }
+
+    /// A start goes ahead once its `startup_timeout` is over, but a reload never trades a block that can answer for
+    /// one that still cannot.
+    async fn await_readiness(&self, config: &Config, started: &Stages) -> Result<(), Failure> {
+        let (old, patience) = (self.config(), config.startup_timeout());
+        if old.blocks.is_empty() {
+            if !patience.is_zero() {
+                wait_until(patience, || config.awaited().is_none()).await;
+            }
+            return Ok(());
+        }
+        wait_until(patience.max(READY_PATIENCE), || started.is_ready()).await;
+        match config.awaited() {
+            Some(stage) if old.awaited().is_none() => Err(Failure::not_ready(stage)),
+            _ => Ok(()),
+        }
     }
 
     fn page(&self, address: ListenAddress, path: &str) -> Page {
