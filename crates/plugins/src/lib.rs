@@ -8,6 +8,7 @@ mod any;
 mod autopath;
 mod bind;
 mod bufsize;
+mod cache;
 mod cancel;
 mod chaos;
 mod debug;
@@ -16,6 +17,7 @@ mod errors;
 mod expression;
 pub mod fallthrough;
 mod file;
+mod forward;
 mod header;
 mod health;
 mod host;
@@ -25,6 +27,7 @@ mod kubernetes;
 mod loadbalance;
 mod local;
 mod log;
+mod r#loop;
 mod metadata;
 mod minimal;
 mod multisocket;
@@ -47,6 +50,7 @@ mod view;
 mod whoami;
 
 use doorstep_server::Registry;
+pub use forward::Forward;
 pub use prometheus::metrics_page;
 
 /// Every directive, in the order that a query meets them: that of CoreDNS 1.14.7.
@@ -78,6 +82,7 @@ pub fn registry() -> Registry {
         .with::<autopath::Autopath>("autopath")
         .with::<acl::Acl>("acl")
         .with::<no_aaaa::NoAaaa>("no_aaaa")
+        .with::<cache::Cache>("cache")
         .with::<header::Header>("header")
         .with::<minimal::Minimal>("minimal")
         .with::<template::Template>("template")
@@ -85,6 +90,8 @@ pub fn registry() -> Registry {
         .with::<k8s_external::External>("k8s_external")
         .with::<kubernetes::Kubernetes>("kubernetes")
         .with::<file::File>("file")
+        .with::<r#loop::Loop>("loop")
+        .with::<forward::Forward>("forward")
         .with::<whoami::Whoami>("whoami")
         .with::<view::View>("view");
     ABSENT

@@ -36,22 +36,10 @@ pub struct Path {
 }
 
 impl<N: Network> Engine<N> {
-    pub(super) fn open_path(
-        &mut self,
-        upstream: usize,
-        flow: Option<Flow>,
-        retires: Instant,
-    ) -> io::Result<PathId> {
+    pub(super) fn open_path(&mut self, upstream: usize, flow: Option<Flow>, retires: Instant) -> io::Result<PathId> {
         self.network.open(self.paths.vacant_key(), upstream, flow.is_some())?;
         self.sweep_by(retires);
-        Ok(self.paths.insert(Path {
-            upstream,
-            retires,
-            unanswered: VecDeque::new(),
-            sent: 0,
-            answered: 0,
-            flow,
-        }))
+        Ok(self.paths.insert(Path { upstream, retires, unanswered: VecDeque::new(), sent: 0, answered: 0, flow }))
     }
 
     /// Sends a queued exchange's query, if it is still open.
