@@ -261,8 +261,10 @@ fn generalise(request: &mut Request) {
         return;
     }
     request.will_be_stored = true;
-    // The reply shows AD only to those who ask for it.
-    request.query.flags.set(Flag::AuthenticData, true);
+    // Later clients may want to know that the upstream checked the answer. The reply shows AD only to them.
+    if !request.query.flags.has(Flag::CheckingDisabled) {
+        request.query.flags.set(Flag::AuthenticData, true);
+    }
     if !request.query.options.is_empty() {
         // Only what the Corefile added is part of the key. A client's own options could vary the answer for all.
         for (code, data) in std::mem::take(&mut request.query.options).iter() {
