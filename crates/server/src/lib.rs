@@ -3,6 +3,7 @@
 pub mod budget;
 mod config;
 mod control;
+mod handover;
 mod harness;
 pub mod logging;
 pub mod metrics;
@@ -15,6 +16,7 @@ pub use config::{
     ReloadTimer, Setup, Stage, TcpLimits, View, Zones, parse_zones,
 };
 pub use control::{Failure, Origin, Server, Signals};
+pub use handover::Handover;
 pub use harness::Harness;
 pub use plugin::{Plugin, Remark, Resolution, Step, Tasks};
 pub use query::{Answerer, Job, Link, Pending, Request, Route, Router, Served, Transport};

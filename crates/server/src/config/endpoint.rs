@@ -30,6 +30,10 @@ pub struct Page {
 }
 
 impl Page {
+    pub(crate) fn not_found() -> Page {
+        Page::text(404, "404 page not found\n")
+    }
+
     pub fn text(status: u16, body: impl Into<String>) -> Page {
         Page { status, content_type: "text/plain; charset=utf-8", body: body.into() }
     }

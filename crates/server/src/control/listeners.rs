@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::net::{TcpListener, UdpSocket};
+use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -11,8 +12,9 @@ use tokio::sync::watch;
 use tokio::task::spawn_local;
 
 use super::{Failure, Server};
-use crate::net::socket::{bind_tcp, bind_udp};
-use crate::net::{self, Routing};
+use crate::net::socket::Inherited;
+use crate::net::tcp::Migrant;
+use crate::net::{self, Heir, Routing};
 use crate::{Config, ListenAddress, Router};
 
 /// Dropping a listener stops it.
@@ -35,8 +37,8 @@ struct Pair {
 }
 
 struct Serving<Sockets> {
-    _sockets: Sockets,
-    _stop: watch::Sender<()>,
+    sockets: Sockets,
+    stop: watch::Sender<Option<Heir>>,
 }
 
 /// What a configuration needs: its routers, and the sockets that are not open yet.
@@ -47,13 +49,13 @@ pub(super) struct Plan {
 
 impl Listeners {
     /// Opens the new sockets, which is the part that can fail, and touches nothing that runs.
-    pub fn plan(&self, config: &Config) -> Result<Plan, Failure> {
+    pub fn plan(&self, config: &Config, mut inherited: Inherited) -> Result<Plan, Failure> {
         let mut plan = Plan { dns: BTreeMap::new(), http: BTreeMap::new() };
         let mut routers = config.routers();
         for (address, key) in config.blocks.iter().flat_map(|block| block.listeners()) {
             let Some(router) = routers.remove(&address) else { continue };
             let open = self.dns.get(&address).map_or(0, |listener| listener.pairs.len());
-            let bind = |_| Ok(Pair { udp: bind_udp(address)?.into(), tcp: bind_tcp(address)?.into() });
+            let bind = |_| Ok(Pair { udp: inherited.udp(address)?.into(), tcp: inherited.tcp(address)?.into() });
             let pairs = (open..router.sockets).map(bind).collect::<io::Result<_>>();
             plan.dns
                 .insert(address, (router, pairs.map_err(|error| Failure::cannot_listen(address, &key.span, &error))?));
@@ -61,7 +63,8 @@ impl Listeners {
         for endpoint in config.endpoints() {
             let address = endpoint.address;
             if let std::collections::btree_map::Entry::Vacant(vacant) = plan.http.entry(address) {
-                let socket = (!self.http.contains_key(&address)).then(|| bind_tcp(address).map(Arc::new)).transpose();
+                let socket =
+                    (!self.http.contains_key(&address)).then(|| inherited.tcp(address).map(Arc::new)).transpose();
                 vacant.insert(socket.map_err(|error| Failure::cannot_listen(address, &endpoint.span, &error))?);
             }
         }
@@ -87,22 +90,48 @@ impl Listeners {
         }
         Ok(())
     }
+
+    pub fn sockets(&self) -> Vec<Arc<dyn AsFd>> {
+        let pairs = self.dns.values().flat_map(|listener| &listener.pairs).map(|pair| pair.sockets.clone());
+        let http = self.http.values().map(|listener| listener.sockets.clone() as _);
+        pairs.flat_map(|Pair { udp, tcp }| [udp as Arc<dyn AsFd>, tcp]).chain(http).collect()
+    }
+
+    /// Stops, and sends each open DNS connection to `heir` once it is owed no answer.
+    pub fn bequeath(self, heir: Option<Heir>) {
+        for pair in self.dns.values().flat_map(|listener| &listener.pairs) {
+            pair.stop.send_replace(heir.clone());
+        }
+    }
+
+    /// Serves a connection as if the listener of its address had accepted it. With no such listener it closes.
+    pub fn adopt(&self, migrant: Migrant) -> Option<()> {
+        let local = migrant.stream.local_addr().ok()?;
+        let on_port = || self.dns.iter().filter(|(address, _)| address.port() == local.port());
+        let (_, listener) = on_port()
+            .find(|(address, _)| address.specific().is_some_and(|host| host.ip() == local.ip().to_canonical()))
+            .or_else(|| on_port().find(|(address, _)| address.specific().is_none()))?;
+        let index = rand::random_range(0..listener.pairs.len());
+        let (routing, stop) = (listener.routing.clone(), listener.pairs[index].stop.subscribe());
+        // It fails only if the client has gone meanwhile.
+        net::run_on_worker(index, move || drop(net::tcp::adopt(migrant, routing, stop))).ok()
+    }
 }
 
 fn serve_dns(index: usize, pair: Pair, routing: &Routing) -> io::Result<Serving<Pair>> {
-    let (sender, stop) = watch::channel(());
+    let (sender, stop) = watch::channel(None);
     let (Pair { udp, tcp }, routing) = (pair.clone(), routing.clone());
     net::run_on_worker(index, move || {
         spawn_listener(net::udp::serve(udp, routing.clone(), stop.clone()));
         spawn_listener(net::tcp::serve(tcp, routing, stop));
     })?;
-    Ok(Serving { _sockets: pair, _stop: sender })
+    Ok(Serving { sockets: pair, stop: sender })
 }
 
 fn serve_http(address: ListenAddress, socket: Arc<TcpListener>, server: &Rc<Server>) -> Serving<Arc<TcpListener>> {
-    let ((sender, stop), server) = (watch::channel(()), server.clone());
+    let ((sender, stop), server) = (watch::channel(None), server.clone());
     spawn_listener(net::http::serve(socket.clone(), move |path| server.page(address, path), stop));
-    Serving { _sockets: socket, _stop: sender }
+    Serving { sockets: socket, stop: sender }
 }
 
 fn spawn_listener(serving: impl Future<Output = io::Result<()>> + 'static) {

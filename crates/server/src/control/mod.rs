@@ -2,12 +2,15 @@
 
 mod failure;
 mod listeners;
+mod page;
 mod reload;
 mod signals;
 mod stages;
 
 use std::cell::{Cell, RefCell};
+use std::os::fd::AsFd;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use failure::Failure;
@@ -15,7 +18,10 @@ pub use reload::Origin;
 pub use signals::Signals;
 
 use crate::metrics::{Counter, Family};
-use crate::{Config, HttpView, ListenAddress, Loader, Page, budget, logging, net};
+use crate::net::Heir;
+use crate::net::socket::Inherited;
+use crate::net::tcp::Migrant;
+use crate::{Config, Handover, HttpView, ListenAddress, Loader, Page, budget, logging, net};
 use listeners::Listeners;
 use reload::Loading;
 use stages::Stages;
@@ -40,16 +46,26 @@ pub struct Server {
     /// Held for the length of a reload.
     loading: tokio::sync::Mutex<Loading>,
     stopping: Cell<bool>,
+    handover: Option<Rc<Handover>>,
 }
 
 impl Server {
     /// Loads the Corefile, and returns once its listeners serve.
     pub async fn start(loader: Loader, origin: Origin) -> Result<Rc<Server>, Failure> {
+        Server::start_with(loader, origin, None).await
+    }
+
+    /// As [`Server::start`], but takes over from the process that `handover` leads to, and awaits a successor there.
+    pub async fn start_with(
+        loader: Loader,
+        origin: Origin,
+        handover: Option<Rc<Handover>>,
+    ) -> Result<Rc<Server>, Failure> {
         logging::install();
         survive_panics();
         net::descriptor_limit();
         let (config, stages, listeners, loading, stopping) = Default::default();
-        let server = Rc::new(Server { loader, origin, config, stages, listeners, loading, stopping });
+        let server = Rc::new(Server { loader, origin, config, stages, listeners, loading, stopping, handover });
         server.load_first().await?;
         Ok(server)
     }
@@ -60,13 +76,13 @@ impl Server {
 
     /// Reloads as signals, timers and files call for it. Returns on a signal to stop.
     pub async fn run(self: &Rc<Self>, signals: &mut Signals) {
-        let following = tokio::task::spawn_local(self.clone().follow_changes());
+        let mut following = crate::Tasks::default();
+        following.spawn(self.clone().follow_changes());
         while signals.next_is_reload().await {
             log::info!("SIGUSR1: reloading");
             let server = self.clone();
             tokio::task::spawn_local(async move { server.reload().await });
         }
-        following.abort();
     }
 
     /// Fails `ready`, and goes on serving for the configured `lameduck`.
@@ -83,14 +99,39 @@ impl Server {
     pub async fn drain(&self) {
         self.stopping.set(true);
         drop(self.listeners.take());
-        wait_until(DRAIN_PATIENCE, || budget::WAITING.used() == 0 && budget::CLIENT_CONNECTIONS.used() == 0).await;
+        let mut transfers = self.handover.as_deref().map(Handover::close).unwrap_or_default();
+        let is_idle = || budget::WAITING.used() == 0 && budget::CLIENT_CONNECTIONS.used() == 0;
+        let transferred = async { while transfers.join_next().await.is_some() {} };
+        let _ = tokio::join!(wait_until(DRAIN_PATIENCE, is_idle), tokio::time::timeout(DRAIN_PATIENCE, transferred));
         net::visit_workers().await;
     }
 
+    pub(crate) fn sockets(&self) -> Vec<Arc<dyn AsFd>> {
+        self.listeners.borrow().sockets()
+    }
+
+    pub(crate) fn adopt_connection(&self, migrant: Migrant) {
+        self.listeners.borrow().adopt(migrant);
+    }
+
+    /// Leaves the sockets to another process. Queries already taken are still answered.
+    pub(crate) async fn retire(&self, heir: Option<Heir>) {
+        // A reload that is under way counts on the listeners that it found.
+        let _no_reload = self.loading.lock().await;
+        self.stopping.set(true);
+        self.listeners.take().bequeath(heir);
+    }
+
+    /// Serves `config` when nothing is being served: at the start, and again after [`Server::retire`].
+    pub(crate) async fn open(self: &Rc<Self>, config: Config, inherited: Inherited) -> Result<(), Failure> {
+        self.stopping.set(false);
+        self.apply(config, inherited).await
+    }
+
     /// Switches to `config`, or else changes nothing.
-    async fn apply(self: &Rc<Self>, mut config: Config) -> Result<(), Failure> {
+    async fn apply(self: &Rc<Self>, mut config: Config, inherited: Inherited) -> Result<(), Failure> {
         let fresh = self.stages.borrow().carry_over(&mut config);
-        let plan = self.listeners.borrow().plan(&config)?;
+        let plan = self.listeners.borrow().plan(&config, inherited)?;
         let started = Stages::start(fresh);
         self.await_readiness(&config, &started).await?;
         if self.stopping.get() {
@@ -123,7 +164,7 @@ impl Server {
         let config = self.config();
         match config.endpoints().find(|endpoint| endpoint.address == address && endpoint.path == path) {
             Some(endpoint) => (endpoint.handler)(&HttpView { config: &config, stopping: self.stopping.get() }),
-            None => Page::text(404, "404 page not found\n"),
+            None => Page::not_found(),
         }
     }
 }

@@ -165,7 +165,10 @@ impl Server {
             return Err(Failure::Faults(loaded.diagnostics));
         }
         let files = std::mem::take(&mut loaded.config.files);
-        self.apply(loaded.config).await?;
+        match self.handover.as_ref().filter(|_| loading.serving.is_none()) {
+            Some(handover) => handover.open(self, loaded.config).await?,
+            None => self.apply(loaded.config, Default::default()).await?,
+        }
         loaded.diagnostics.iter().for_each(|warning| log::warn!("{warning}"));
         if self.config().reload_timer().is_some() {
             log::info!("plugin/reload: Running configuration SHA512 = {}", reading.hash);

@@ -29,6 +29,11 @@ impl Signals {
         }
     }
 
+    /// Waits for a signal that asks to stop.
+    pub async fn stop(&mut self) {
+        while self.next_is_reload().await {}
+    }
+
     /// Waits for a further SIGINT or SIGQUIT: someone who will not wait for a clean stop.
     pub async fn impatience(&mut self) {
         let [_, interrupt, quit] = &mut self.stop;

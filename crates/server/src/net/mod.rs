@@ -22,4 +22,7 @@ use crate::Router;
 pub(crate) type Routing = Arc<ArcSwap<Router>>;
 
 /// Changes, or loses its sender, when a listener is to take no more work.
-pub(crate) type Stop = tokio::sync::watch::Receiver<()>;
+pub(crate) type Stop = tokio::sync::watch::Receiver<Option<Heir>>;
+
+/// Where a listener that stops sends its open connections, if another process takes over.
+pub(crate) type Heir = tokio::sync::mpsc::UnboundedSender<tcp::Migrant>;

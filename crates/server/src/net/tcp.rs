@@ -14,7 +14,7 @@ use tokio::net::TcpStream;
 use tokio::sync::Notify;
 use tokio::task::{spawn_local, yield_now};
 
-use super::{BATCH, Routing, Stop};
+use super::{BATCH, Heir, Routing, Stop};
 use crate::budget::{CLIENT_CONNECTIONS, Holders, Holding};
 use crate::logging::Throttle;
 use crate::metrics::{Counter, Family};
@@ -47,19 +47,12 @@ static ACCEPT_WARNING: Throttle = Throttle::new(Duration::from_secs(60));
 pub async fn serve(listener: Arc<TcpListener>, routing: Routing, stop: Stop) -> io::Result<()> {
     let address = listener.local_addr()?;
     let readiness = super::watch_readable(listener.clone())?;
-    // Clients may use half of the descriptors, so where those are few, a connection counts for more.
-    let cost = CONNECTION_COST.max(CLIENT_CONNECTIONS.limit() / (super::descriptor_limit() / 2).max(1));
     let accept = || {
         let (socket, peer) = SockRef::from(&*listener).accept4(libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC)?;
-        let peer = peer.as_socket().ok_or(ErrorKind::InvalidData)?;
-        match HOLDERS.admit(peer.ip().to_canonical(), cost) {
-            Err(refusal) => REFUSED.with(&[refusal.label()]).inc(),
-            Ok(holding) => {
-                let stream = TcpStream::from_std(socket.into())?;
-                let local = if address.ip().is_unspecified() { stream.local_addr()? } else { address };
-                let connection = Connection::new(stream, (peer, local), holding, cost);
-                spawn_local(connection.converse(routing.clone(), stop.clone()));
-            }
+        let (stream, peer) = (std::net::TcpStream::from(socket), peer.as_socket().ok_or(ErrorKind::InvalidData)?);
+        let local = if address.ip().is_unspecified() { stream.local_addr()? } else { address };
+        if let Some(connection) = Connection::admit(stream, (peer, local))? {
+            spawn_local(connection.converse(routing.clone(), stop.clone(), false));
         }
         Ok::<(), io::Error>(())
     };
@@ -82,6 +75,23 @@ pub async fn serve(listener: Arc<TcpListener>, routing: Routing, stop: Stop) -> 
     Ok(())
 }
 
+/// A connection between two processes, with no answer owed.
+pub struct Migrant {
+    pub stream: std::net::TcpStream,
+    /// What has arrived of its next query.
+    pub input: Vec<u8>,
+}
+
+/// Goes on with a connection where another process left off.
+pub fn adopt(Migrant { stream, input }: Migrant, routing: Routing, stop: Stop) -> io::Result<()> {
+    let ends = (stream.peer_addr()?, stream.local_addr()?);
+    if let Some(connection) = Connection::admit(stream, ends)? {
+        connection.input.replace(input);
+        spawn_local(connection.converse(routing, stop, true));
+    }
+    Ok(())
+}
+
 struct Connection {
     stream: TcpStream,
     /// The client's address and ours.
@@ -97,27 +107,25 @@ struct Connection {
 }
 
 impl Connection {
-    fn new(stream: TcpStream, ends: (SocketAddr, SocketAddr), holding: Holding, base_cost: usize) -> Rc<Connection> {
+    /// `None` if the client has used up its share.
+    fn admit(stream: std::net::TcpStream, ends: (SocketAddr, SocketAddr)) -> io::Result<Option<Rc<Connection>>> {
+        // Clients may use half of the descriptors, so where those are few, a connection counts for more.
+        let base_cost = CONNECTION_COST.max(CLIENT_CONNECTIONS.limit() / (super::descriptor_limit() / 2).max(1));
+        let admitted = HOLDERS.admit(ends.0.ip().to_canonical(), base_cost);
+        let Ok(holding) = admitted.map_err(|refusal| REFUSED.with(&[refusal.label()]).inc()) else { return Ok(None) };
+        let (stream, holding) = (TcpStream::from_std(stream)?, holding.into());
         let (input, output, waiting, answered, broken) = Default::default();
-        Rc::new(Connection {
-            stream,
-            ends,
-            input,
-            output,
-            waiting,
-            answered,
-            broken,
-            holding: holding.into(),
-            base_cost,
-        })
+        Ok(Some(Rc::new(Connection { stream, ends, input, output, waiting, answered, broken, holding, base_cost })))
     }
 
-    async fn converse(self: Rc<Self>, routing: Routing, mut stop: Stop) {
+    async fn converse(self: Rc<Self>, routing: Routing, mut stop: Stop, mut has_served: bool) {
         let limits = routing.load().tcp;
         let mut allowed = limits.max_queries.unwrap_or(usize::MAX);
+        let idle = limits.idle.unwrap_or(IDLE_TIMEOUT);
         // Only whole queries and answers move this, so trickling bytes buys no time.
-        let mut read_deadline = Instant::now() + limits.read.unwrap_or(FIRST_QUERY_TIMEOUT);
-        let (mut blocked_since, mut has_served, mut ended, mut stopping) = (None, false, false, false);
+        let mut read_deadline =
+            Instant::now() + if has_served { idle } else { limits.read.unwrap_or(FIRST_QUERY_TIMEOUT) };
+        let (mut blocked_since, mut ended, mut stopping) = (None, false, false);
         loop {
             let served = if blocked_since.is_none() { self.serve_input(&routing, allowed) } else { 0 };
             let had_output = !self.output.borrow().is_empty();
@@ -125,12 +133,16 @@ impl Connection {
             let (now, is_blocked) = (Instant::now(), !self.output.borrow().is_empty());
             (allowed, has_served) = (allowed - served, has_served || served > 0);
             if served > 0 || had_output {
-                read_deadline = now + if stopping { LAST_CALL } else { limits.idle.unwrap_or(IDLE_TIMEOUT) };
+                read_deadline = now + if stopping { LAST_CALL } else { idle };
             }
             blocked_since = is_blocked.then(|| blocked_since.unwrap_or(now));
 
             let has_query = allowed > 0 && split_frame(&self.input.borrow()).is_some();
             let is_busy = is_blocked || has_query || self.waiting.get() > 0;
+            let heir = stopping.then(|| stop.borrow().clone()).flatten().filter(|_| !ended && allowed > 0);
+            if let Some(heir) = heir.as_ref().filter(|_| !is_busy && !self.broken.get()) {
+                return self.migrate(heir);
+            }
             let is_last = ended || allowed == 0 || stopping && has_served && self.input.borrow().is_empty();
             if self.broken.get() || !is_busy && is_last {
                 return;
@@ -144,11 +156,17 @@ impl Connection {
             tokio::select! {
                 biased;
                 () = self.answered.notified(), if self.waiting.get() > 0 => {}
-                more = self.read(), if has_room && !ended && allowed > 0 => ended = !more,
+                more = self.read(), if has_room && !ended && allowed > 0 && heir.is_none() => ended = !more,
                 _ = self.stream.writable(), if is_blocked => {}
                 _ = stop.changed(), if !stopping => (stopping, read_deadline) = (true, read_deadline.min(Instant::now() + LAST_CALL)),
                 () = tokio::time::sleep_until(deadline.into()), if is_blocked || !is_busy => return self.broken.set(true),
             }
+        }
+    }
+
+    fn migrate(&self, heir: &Heir) {
+        if let Ok(socket) = SockRef::from(&self.stream).try_clone() {
+            let _ = heir.send(Migrant { stream: socket.into(), input: self.input.take() });
         }
     }
 

@@ -1,0 +1,166 @@
+//! The protocol, with both sides in one process. `acceptance/node` shows the rest with real processes.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+
+use doorstep_corefile::{Diagnostic, Directive, Source};
+use parking_lot::Mutex;
+use socket2::Socket;
+use tempfile::TempDir;
+
+use super::channel::{Kind, MAX_BODY, VERSION};
+use super::*;
+use crate::{Loader, Origin, Plugin, Registry, Setup, net};
+
+/// `keep ADDRESS [WORD]` binds there and holds some state. The word only changes its fingerprint.
+#[derive(Default)]
+struct Keep(Mutex<Vec<u8>>);
+
+impl Plugin for Keep {
+    fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Self>, Diagnostic> {
+        setup.block.addresses.push(SocketAddr::new(directives[0].args[0].text.parse().unwrap(), 0));
+        Ok(Some(Keep::default()))
+    }
+
+    fn export_state(&self) -> Vec<u8> {
+        self.0.lock().clone()
+    }
+
+    fn import_state(&self, state: &[u8]) {
+        *self.0.lock() = state.to_vec();
+    }
+}
+
+struct Host {
+    folder: TempDir,
+    address: Ipv4Addr,
+}
+
+struct Process {
+    server: Rc<Server>,
+    handover: Rc<Handover>,
+}
+
+fn on_a_host(test: impl AsyncFnOnce(Host)) {
+    let address = Ipv4Addr::new(127, rand::random_range(1..255), rand::random(), rand::random());
+    net::runtime().unwrap().block_on(test(Host { folder: TempDir::new().unwrap(), address }));
+}
+
+fn long_state() -> Vec<u8> {
+    (0..10 * MAX_BODY).map(|index| (index % 251) as u8).collect()
+}
+
+impl Host {
+    async fn start(&self, pod: &str, word: &str) -> Process {
+        let handover = Handover::new(self.folder.path().to_owned(), pod.into()).unwrap();
+        let corefile = Source::new("Corefile", format!(".:15353 {{\n keep {} {word}\n}}\n", self.address));
+        let loader = Loader::new(Arc::new(Registry::default().with::<Keep>("keep")));
+        let server = Server::start_with(loader, Origin::Text(corefile), Some(handover.clone())).await.unwrap();
+        Process { server, handover }
+    }
+
+    async fn start_warm(&self) -> Process {
+        let process = self.start("old", "").await;
+        process.with_state(|state| *state = long_state());
+        process
+    }
+
+    async fn call(&self, version: u8, pod: &str) -> Channel {
+        let channel = Channel::connect(&self.folder.path().join(SOCKET_NAME)).unwrap();
+        channel.send(Kind::Hello, &[&[version, 0], pod.as_bytes()], None).await.unwrap();
+        channel
+    }
+}
+
+impl Process {
+    fn with_state<T>(&self, work: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+        work(&mut self.server.config().blocks[0].plugin::<Keep>().unwrap().0.lock())
+    }
+
+    /// The same in each process that has the same sockets.
+    fn socket_ids(&self) -> Vec<u64> {
+        self.server.sockets().iter().map(|socket| rustix::fs::fstat(socket).unwrap().st_ino).collect()
+    }
+}
+
+#[test]
+fn sockets_and_state_pass() {
+    on_a_host(async |host| {
+        let old = host.start_warm().await;
+        let sockets = old.socket_ids();
+        let new = host.start("new", "").await;
+        old.handover.until_retired().await;
+        assert_eq!((new.socket_ids(), sockets.len(), old.socket_ids()), (sockets, 2, vec![]));
+        assert!(new.with_state(|state| *state == long_state()));
+    });
+}
+
+#[test]
+fn a_changed_plugin_starts_empty_on_the_same_sockets() {
+    on_a_host(async |host| {
+        let sockets = host.start_warm().await.socket_ids();
+        let new = host.start("new", "changed").await;
+        assert_eq!((new.socket_ids(), new.with_state(|state| state.len())), (sockets, 0));
+    });
+}
+
+#[test]
+fn another_version_gets_only_the_sockets() {
+    on_a_host(async |host| {
+        let old = host.start_warm().await;
+        let caller = host.call(VERSION + 1, "new").await;
+        for _ in 0..2 {
+            let socket = Socket::from(caller.next().await.unwrap().descriptor.unwrap());
+            assert_eq!(socket.local_addr().unwrap().as_socket(), Some((host.address, 15353).into()));
+        }
+        assert_eq!(caller.next().await.unwrap().kind, Kind::End);
+        caller.send(Kind::Serving, &[], None).await.unwrap();
+        old.handover.until_retired().await;
+    });
+}
+
+#[test]
+fn a_successor_that_dies_or_hangs_at_any_step_changes_nothing() {
+    on_a_host(async |host| {
+        let old = host.start_warm().await;
+        let sockets = old.socket_ids();
+        let mut hung = Vec::new();
+        for steps in 0.. {
+            hung.push(host.call(VERSION, "hung").await);
+            let (dying, mut last) = (host.call(VERSION, "dying").await, None);
+            for _ in 0..steps {
+                last = Some(dying.next().await.unwrap().kind);
+            }
+            assert_eq!(old.socket_ids(), sockets);
+            if last == Some(Kind::End) {
+                break;
+            }
+        }
+        let new = host.start("new", "").await;
+        assert_eq!(new.socket_ids(), sockets);
+        assert!(new.with_state(|state| *state == long_state()));
+    });
+}
+
+#[test]
+fn a_replaced_pod_gets_the_sockets_only_from_one_that_is_leaving() {
+    on_a_host(async |host| {
+        let old = host.start_warm().await;
+        let sockets = old.socket_ids();
+        let new = host.start("new", "").await;
+        old.handover.until_retired().await;
+        assert_eq!(host.call(VERSION, "old").await.next().await.unwrap().kind, Kind::Wait);
+
+        let leave = async {
+            while !new.handover.standing_by.borrow().iter().any(Channel::is_open) {
+                tokio::task::yield_now().await;
+            }
+            new.handover.hand_back().await;
+            new.handover.until_retired().await;
+        };
+        tokio::join!(old.handover.stand_by(&old.server), leave).0.unwrap();
+        assert_eq!((old.socket_ids(), old.handover.is_retired()), (sockets, false));
+        // Its container may have been restarted, and must be able to try again.
+        assert_eq!(host.call(VERSION, "new").await.next().await.unwrap().kind, Kind::Socket);
+    });
+}
