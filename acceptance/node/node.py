@@ -15,7 +15,7 @@ import dns.rcode
 
 import firewall
 import network
-from container import Container, Volume
+from container import Container, Runtime, Volume
 from isolate import Failure
 from network import CLUSTER_DNS, INTERFACE, LOCAL, OUTSIDE
 from upstream import Upstreams, Zone
@@ -73,9 +73,14 @@ def setup_errors(port: int = 9353, address: str = network.NODE) -> dict[str, flo
 
 class Node:
     def __init__(
-        self, command: Sequence[str], backends: Sequence[str] = firewall.BACKENDS, zones: dict[str, Zone] | None = None
+        self,
+        command: Sequence[str],
+        backends: Sequence[str] = firewall.BACKENDS,
+        zones: dict[str, Zone] | None = None,
+        runtime: Runtime | None = None,
     ) -> None:
         self.command = command
+        self.runtime = runtime or Runtime()
         self.containers: list[Container] = []
         self._serial = itertools.count()
         network.build()
@@ -89,23 +94,29 @@ class Node:
         env: Mapping[str, str] | None = None,
         net_admin: bool = True,
         interface: str | None = INTERFACE,
+        command: Sequence[str] | None = None,
     ) -> Container:
         """`interface` is the link to supply if the kernel has no dummy type."""
         if interface:
             network.make_up_for_dummy(interface)
-        command = [*self.command, *shlex.split(arguments)]
-        self.containers.append(Container(command, f"nameserver {OUTSIDE}\n", volumes, env, net_admin))
+        command = [*(command or self.command), *shlex.split(arguments)]
+        runtime = self.runtime if net_admin else self.runtime.without("net_admin")
+        self.containers.append(Container(command, f"nameserver {OUTSIDE}\n", volumes, env, runtime))
         return self.containers[-1]
 
     def await_value(
         self, what: str, look: Callable[[], object], want: object, seconds: float = PATIENCE_SECONDS
     ) -> None:
-        deadline = time.monotonic() + seconds
+        deadline, pause = time.monotonic() + seconds, 0.02
         while (got := look()) != want and time.monotonic() < deadline:
             if all(container.process.poll() is not None for container in self.containers):
                 raise Failure(f"{what}: the server exited with status {self.containers[-1].process.returncode}")
-            time.sleep(0.25)
+            time.sleep(pause)
+            pause = min(2 * pause, 0.25)
         require(f"{what}, after {seconds} s", got, want)
+
+    def await_log(self, container: Container, words: str) -> None:
+        self.await_value(f"{words!r} in log {self.containers.index(container) + 1}", lambda: words in container.log(), True)
 
     def fresh_name(self, zone: str) -> str:
         return f"name{next(self._serial)}.{zone}"
