@@ -42,7 +42,7 @@ impl Kind for Services {
         } else if spec.cluster_ip == "None" {
             ServiceKind::Headless
         } else {
-            ServiceKind::ClusterIp(addresses(spec.cluster_ips.iter().chain([&spec.cluster_ip])))
+            ServiceKind::ClusterIp(addresses(spec.cluster_ips.iter().chain([&spec.cluster_ip])).into_iter().collect())
         };
         let ingress = status.load_balancer.ingress;
         let by_name = ingress.iter().find(|each| each.ip.is_empty() && !each.hostname.is_empty());
@@ -138,7 +138,7 @@ fn item<T>(object: Option<T>, ObjectMeta { namespace, name, resource_version, ..
 fn ports(ports: Vec<messages::Port>) -> Box<[Port]> {
     let slim = |port: messages::Port| {
         let number = port.port?.try_into().ok()?;
-        Some(Port { name: port.name.into(), protocol: Protocol::named(&port.protocol), number })
+        Some(Port { name: port.name.as_str().into(), protocol: Protocol::named(&port.protocol), number })
     };
     ports.into_iter().filter_map(slim).collect()
 }

@@ -1,19 +1,24 @@
 //! The little that DNS needs of each Kubernetes object.
+//!
+//! What most queries read is stored inline, since in a large cluster each pointer is a cache miss.
 
 use std::net::IpAddr;
+
+use compact_str::CompactString;
+use smallvec::SmallVec;
 
 use super::table::Object;
 
 #[derive(Debug, PartialEq)]
 pub struct Namespace {
-    pub name: Box<str>,
+    pub name: CompactString,
 }
 
 /// A Service or a ServiceImport.
 #[derive(Debug, PartialEq)]
 pub struct Service {
-    pub namespace: Box<str>,
-    pub name: Box<str>,
+    pub namespace: CompactString,
+    pub name: CompactString,
     pub kind: ServiceKind,
     pub ports: Box<[Port]>,
     /// `externalIPs` and the addresses of its load balancer.
@@ -24,7 +29,7 @@ pub struct Service {
 
 #[derive(Debug, PartialEq)]
 pub enum ServiceKind {
-    ClusterIp(Box<[IpAddr]>),
+    ClusterIp(SmallVec<[IpAddr; 2]>),
     Headless,
     ExternalName(Box<str>),
 }
@@ -32,7 +37,7 @@ pub enum ServiceKind {
 #[derive(Debug, PartialEq)]
 pub struct Port {
     /// Empty for a port without a name.
-    pub name: Box<str>,
+    pub name: CompactString,
     pub protocol: Protocol,
     pub number: u16,
 }
@@ -47,9 +52,9 @@ pub enum Protocol {
 /// An EndpointSlice, with its ready endpoints only.
 #[derive(Debug, PartialEq)]
 pub struct Slice {
-    pub namespace: Box<str>,
-    pub name: Box<str>,
-    pub service: Box<str>,
+    pub namespace: CompactString,
+    pub name: CompactString,
+    pub service: CompactString,
     /// The cluster that an imported slice comes from.
     pub cluster: Option<Box<str>>,
     pub ports: Box<[Port]>,
@@ -68,8 +73,8 @@ pub struct Endpoint {
 /// A Pod that has not ended.
 #[derive(Debug, PartialEq)]
 pub struct Pod {
-    pub namespace: Box<str>,
-    pub name: Box<str>,
+    pub namespace: CompactString,
+    pub name: CompactString,
     pub addresses: Box<[IpAddr]>,
     pub labels: Box<[(String, String)]>,
     /// Whether its address is its own and its resolver has the cluster's usual search path.
