@@ -7,6 +7,7 @@ import secrets
 import ssl
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import yaml
@@ -81,8 +82,9 @@ class ControlPlane:
         return True
 
     def request(self, method: str, path: str, body: Json | None = None) -> bytes:
-        if not hasattr(self.connections, "mine"):
+        if time.monotonic() > getattr(self.connections, "good_until", 0):
             self.connections.mine = http.client.HTTPSConnection("127.0.0.1", self.port, timeout=60, context=self.tls)
+        self.connections.good_until = time.monotonic() + 60  # The apiserver closes one that is idle for 90 s.
         connection: http.client.HTTPSConnection = self.connections.mine
         content = "application/apply-patch+yaml" if method == "PATCH" else "application/json"
         headers = {"Authorization": f"Bearer {self.admin_token}", "Content-Type": content}

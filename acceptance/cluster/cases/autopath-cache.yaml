@@ -28,13 +28,16 @@ steps:
       www.partner.example.shop.svc.cluster.local A from=10.233.67.1: &nxdomain |
         NXDOMAIN qr aa rd edns
         authority cluster.local. 5 SOA ns.dns.cluster.local. hostmaster.cluster.local. 0 7200 1800 86400 5
-      www.partner.example.shop.svc.cluster.local A from=10.233.66.10: &walked |
+      www.partner.example.shop.svc.cluster.local A from=10.233.66.10: |
         NOERROR qr rd ra edns
         answer www.partner.example.shop.svc.cluster.local. 5 CNAME www.partner.example.
         answer www.partner.example. 5 A 198.51.100.10
       www.partner.example.shop.svc.cluster.local A tcp from=10.233.67.1: *nxdomain
       www.partner.example.shop.svc.cluster.local A: *nxdomain
-      www.partner.example.shop.svc.cluster.local A tcp from=10.233.66.10: *walked
+      www.partner.example.shop.svc.cluster.local A tcp from=10.233.66.10: |  # A hit has AA, as in CoreDNS.
+        NOERROR qr aa rd ra edns
+        answer www.partner.example.shop.svc.cluster.local. 5 CNAME www.partner.example.
+        answer www.partner.example. 5 A 198.51.100.10
       www.partner.example.shop.svc.cluster.local A from=192.168.7.2: *nxdomain
       www.partner.example.shop.svc.cluster.local A from=10.233.66.40: *nxdomain
       www.partner.example.shop.svc.cluster.local A from=10.233.66.41: *nxdomain
