@@ -1,9 +1,9 @@
 use doorstep_server::metrics::scrape;
-use doorstep_wire::OptionCode;
+use doorstep_wire::{OptionCode, Record, Section};
 
-use crate::testing::{Fixture, load, refusal};
+use crate::testing::{Fixture, asked, load, refusal, upstream};
 
-/// `whoami` shows that a query got through.
+/// An additional record shows that a query got through.
 fn verdict(server: &Fixture, query: &str) -> &'static str {
     match server.try_ask(query) {
         None => "dropped",
@@ -27,6 +27,21 @@ fn the_first_rule_decides_whatever_its_prefix_length_or_zone() {
     assert_eq!(verdict(&server, "a.org TXT +from=[fd00::1]:1"), "filtered");
     assert_eq!(verdict(&server, "a.org TXT +from=[fe80::1]:1"), "allowed");
     assert_eq!(verdict(&server, "a.net MX +from=10.1.2.3:1"), "allowed");
+}
+
+#[test]
+fn it_sees_the_rewritten_name_and_guards_cached_answers() {
+    upstream(|request, answer| {
+        answer.push(Section::Additional, &Record::address(request.name().clone(), 300, [192, 0, 2, 1].into()));
+        answer.push(Section::Answer, &Record::address(request.name().clone(), 300, [192, 0, 2, 1].into()));
+    });
+    let server =
+        Fixture::new("cache\nacl secret.test {\nblock net 10.6.0.0/16\n}\nrewrite name open.test secret.test\nmock");
+    for name in ["secret.test", "open.test"] {
+        assert_eq!(verdict(&server, &format!("{name} A")), "allowed");
+        assert_eq!(verdict(&server, &format!("{name} A +from=10.6.0.1:1")), "blocked");
+    }
+    assert_eq!(asked(), ["secret.test. A"]);
 }
 
 #[test]

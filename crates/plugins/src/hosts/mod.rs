@@ -13,7 +13,7 @@ use std::time::UNIX_EPOCH;
 
 use doorstep_corefile::{Diagnostic, Directive, Span};
 use doorstep_server::{Link, Plugin, Remark, Request, Setup, Step, Tasks, Zones};
-use doorstep_wire::{Answer, Class, Flag, Rcode, Record, Rtype, Section};
+use doorstep_wire::{Answer, Class, Flag, Name, Rcode, Record, Rtype, Section};
 use table::{Chain, Family, Table};
 
 pub struct Hosts {
@@ -37,6 +37,11 @@ enum Verdict<'a> {
 }
 
 impl Hosts {
+    /// Whether it answers an AAAA query for `name` with records.
+    pub(crate) fn has_ipv6(&self, name: &Name) -> bool {
+        self.zones.contains(name) && self.table.addresses(name, Family::V6).is_some()
+    }
+
     fn judge(&self, request: &Request) -> Verdict<'_> {
         let name = request.name();
         let find = |family| self.table.addresses(name, family);

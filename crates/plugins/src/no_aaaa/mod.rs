@@ -11,6 +11,8 @@ use doorstep_server::metrics::{Counter, Family};
 use doorstep_server::{Link, Plugin, Remark, Request, Setup, Step};
 use doorstep_wire::{Answer, Class, Flag, Name, Question, Rcode, Record, Rtype, Section};
 
+use crate::hosts::Hosts;
+
 static SUPPRESSED: Family<Counter> = Family::counter(
     "doorstep_no_aaaa_queries_total",
     "AAAA queries that were answered from the A lookup.",
@@ -27,8 +29,8 @@ impl NoAaaa {
         request.rtype() == Rtype::AAAA && request.query.question.class == Class::IN
     }
 
-    fn is_in_hosts(_request: &Request, _link: Link<'_>) -> bool {
-        false
+    fn is_in_hosts(request: &Request, link: Link<'_>) -> bool {
+        link.plugin::<Hosts>().is_some_and(|hosts| hosts.has_ipv6(request.name()))
     }
 
     /// Turns a NOERROR or NXDOMAIN for A into a denial of AAAA.

@@ -63,3 +63,32 @@ fn failures_and_other_types_pass() {
     assert_eq!(server.ask("www.test A").answer, ["www.test. 30 IN A 192.0.2.1"]);
     assert_eq!(refusal("no_aaaa example.org").0, "example.org");
 }
+
+#[test]
+fn ipv6_entries_of_hosts_are_served() {
+    let server = serve("hosts /none {\nfd00::1 missing.test both.test\n10.0.0.1 both.test old.test\nfallthrough\n}");
+    assert_eq!(server.ask("missing.test AAAA").answer, ["missing.test. 3600 IN AAAA fd00::1"]);
+    assert_eq!(server.ask("both.test AAAA").answer, ["both.test. 3600 IN AAAA fd00::1"]);
+    assert_eq!(server.ask("missing.test A").rcode, "NOERROR");
+    assert_eq!(server.ask("old.test AAAA").authority, [made_up_soa(3600)]);
+    assert!(asked().is_empty());
+}
+
+#[test]
+fn a_rewritten_name_is_denied_under_its_own() {
+    let reply = serve("rewrite name exact old.test missing.example").ask("old.test AAAA");
+    assert_eq!((&*reply.rcode, asked()), ("NXDOMAIN", vec!["missing.example. A".to_owned()]));
+}
+
+#[test]
+fn both_types_share_one_lookup_and_one_cache_entry() {
+    let mut server = serve("cache");
+    assert_eq!(server.ask("www.test AAAA").authority, [made_up_soa(30)]);
+    assert_eq!(server.ask("www.test A").answer.len(), 1);
+    assert_eq!(server.ask("missing.test A").rcode, "NXDOMAIN");
+    assert_eq!(server.ask("missing.test AAAA").rcode, "NXDOMAIN");
+    server.skip(10.0);
+    let left: u32 = server.ask("www.test AAAA").authority[0].split(' ').nth(1).unwrap().parse().unwrap();
+    assert!(left <= 20, "{left}");
+    assert_eq!(asked(), ["www.test. A", "missing.test. A"]);
+}
