@@ -21,7 +21,9 @@ fn read_line(_: &mut Setup<'_>, directive: &Directive) -> Result<ReloadTimer, Di
     directive.no_options()?;
     let words = directive.between(0, 2)?;
     let interval = seconds_at_least(words.first(), 2, 30)?;
-    Ok(ReloadTimer { interval, jitter: seconds_at_least(words.get(1), 1, 15)?.min(interval / 2) })
+    let is_off = words.get(1).is_some_and(|word| word.duration().is_ok_and(|jitter| jitter.is_zero()));
+    let jitter = if is_off { Duration::ZERO } else { seconds_at_least(words.get(1), 1, 15)? };
+    Ok(ReloadTimer { interval, jitter: jitter.min(interval / 2) })
 }
 
 fn seconds_at_least(word: Option<&Word>, least: u64, default: u64) -> Result<Duration, Diagnostic> {

@@ -9,6 +9,7 @@ fn jitter_is_at_most_half_of_the_interval() {
     assert_eq!(seconds("reload"), (30, 15));
     assert_eq!(seconds("reload 10s"), (10, 5));
     assert_eq!(seconds("reload 1m 2s"), (60, 2));
+    assert_eq!(seconds("reload 1m 0s"), (60, 0));
 }
 
 #[test]
