@@ -19,7 +19,10 @@ use std::path::PathBuf;
 use doorstep_corefile::{Diagnostic, Span};
 
 pub use corefile::{Corefile, Program, Role};
+pub use data::yaml::parse_all as yaml_documents;
+pub use data::{Kind, Node};
 pub use objects::{Object, Part, to_yaml};
+pub use place::locate;
 pub use settings::{Image, Network, Origin};
 
 /// Room for the Jinja engine's recursion at the deepest that the limits allow. Only what is used is ever resident.

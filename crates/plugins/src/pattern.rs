@@ -108,7 +108,7 @@ impl Translator<'_> {
             }
             'p' | 'P' => return Err(r"Unicode classes (`\p`) are not supported, as names are ASCII".to_owned()),
             digit @ '1'..='9' if digit > '7' || !self.rest.starts_with(|next: char| next.is_digit(8)) => {
-                return Err("backreferences are not supported".to_owned());
+                return Err("RE2 has no backreferences".to_owned());
             }
             'x' => {
                 self.out.push_str(r"\x");

@@ -1,6 +1,7 @@
 //! What a directive implements.
 
 use std::any::Any;
+use std::net::SocketAddr;
 use std::pin::Pin;
 use std::sync::Arc;
 
@@ -35,6 +36,9 @@ pub trait Plugin: Any + Send + Sync {
     ///
     /// This must be pure (no socket, task or log line), since `check` calls it too. Return `None` if the directive only
     /// changes [`Setup::block`].
+    ///
+    /// A message says "Doorstep" or "not supported" just if it does not hold for CoreDNS, so that `check` can let it pass
+    /// for a stock image.
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Self>, Diagnostic>
     where
         Self: Sized;
@@ -67,6 +71,11 @@ pub trait Plugin: Any + Send + Sync {
 
     /// Says what `on_query` would do to this request, or nothing if it would pass untouched.
     fn explain(&self, _request: &Request, _link: Link<'_>) -> Vec<Remark> {
+        Vec::new()
+    }
+
+    /// The servers that it would ask about this request, so that `explain` can follow the query there.
+    fn upstreams(&self, _request: &Request) -> Vec<SocketAddr> {
         Vec::new()
     }
 

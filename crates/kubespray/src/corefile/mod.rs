@@ -40,6 +40,7 @@ pub struct Corefile {
     pub source: Arc<Source>,
     /// The text of [`Corefile::HOSTS_PATH`], from `dns_etchosts`.
     pub hosts: Option<String>,
+    hosts_origin: Option<Origin>,
     pieces: Vec<Piece>,
 }
 
@@ -51,6 +52,10 @@ impl Corefile {
 
     /// Where the user wrote the text at `span`, or else another value on its line. Nothing for Kubespray's own lines.
     pub fn origin(&self, span: &Span) -> Option<Origin> {
+        if let Some(origin) = self.hosts_origin.as_ref().filter(|_| span.source().name() == Corefile::HOSTS_PATH) {
+            let span = place::locate(&origin.span, span.source().text(), span.range());
+            return Some(Origin { span, ..origin.clone() });
+        }
         let piece = self.piece(span)?;
         let (range, own) = (span.range(), &piece.range);
         let part = if own.contains(&range.start) { range.start..range.end.min(own.end) } else { own.clone() };
@@ -93,7 +98,18 @@ pub fn all(settings: &Settings, stock_faults: StockFaults) -> Vec<Corefile> {
             let source = Source::new(format!("{config_map}/{key}"), writer.text);
             let hosts = settings.common.hosts.as_ref().map(|hosts| hosts.value.trim_end().to_owned() + "\n");
             let standby = doorstep.is_some() && program != Program::Doorstep;
-            Corefile { role, program, image: image.clone(), standby, key, source, hosts, pieces: writer.pieces }
+            let hosts_origin = settings.common.hosts.as_ref().map(|hosts| hosts.origin.clone());
+            Corefile {
+                role,
+                program,
+                image: image.clone(),
+                standby,
+                key,
+                source,
+                hosts,
+                hosts_origin,
+                pieces: writer.pieces,
+            }
         };
         corefiles.extend(doorstep.as_ref().map(|image| build(Program::Doorstep, image, &[])));
         let program = if role == Role::CoreDns { Program::CoreDns } else { Program::NodeCache };

@@ -11,17 +11,7 @@ use crate::limits;
 
 /// Reads the one document of `source`. With `place`, nodes and errors point there, and not into the text.
 pub fn parse(source: &Arc<Source>, place: Option<&Span>) -> Result<Node, Diagnostic> {
-    let mut options = Options::default();
-    options.block_scalar_eof_without_line_feed = true;
-    let text = source.text().trim_start_matches('\u{feff}');
-    let mut reader = Reader {
-        parser: Parser::new_from_str_with_options(text, options),
-        source,
-        offset: source.text().len() - text.len(),
-        place,
-        anchors: HashMap::new(),
-        size: 0,
-    };
+    let mut reader = Reader::new(source, place);
     let mut document = None;
     loop {
         match reader.next()? {
@@ -38,6 +28,21 @@ pub fn parse(source: &Arc<Source>, place: Option<&Span>) -> Result<Node, Diagnos
     }
 }
 
+/// Reads a stream of documents.
+pub fn parse_all(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
+    let (mut reader, mut documents) = (Reader::new(source, None), Vec::new());
+    loop {
+        match reader.next()?.0 {
+            Event::StreamEnd { .. } => return Ok(documents),
+            Event::DocumentStart { .. } => {
+                let first = reader.next()?;
+                documents.push(reader.node(first, 0, false)?);
+            }
+            _ => {}
+        }
+    }
+}
+
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     source: &'a Arc<Source>,
@@ -48,6 +53,20 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    fn new(source: &'a Arc<Source>, place: Option<&'a Span>) -> Reader<'a> {
+        let mut options = Options::default();
+        options.block_scalar_eof_without_line_feed = true;
+        let text = source.text().trim_start_matches('\u{feff}');
+        Reader {
+            parser: Parser::new_from_str_with_options(text, options),
+            source,
+            offset: source.text().len() - text.len(),
+            place,
+            anchors: HashMap::new(),
+            size: 0,
+        }
+    }
+
     fn span(&self, start: Option<usize>, end: Option<usize>) -> Span {
         let range = self.offset + start.unwrap_or(0)..self.offset + end.unwrap_or(0);
         self.place.cloned().unwrap_or_else(|| Span::new(self.source, range))

@@ -17,6 +17,13 @@ const BINARY: [(&str, u8); 20] = [
 const NOT_BINDS: u8 = 50;
 const MINUS_BINDS: u8 = 90;
 const UNSUPPORTED: [&str; 8] = ["**", "??", "?.", "..", "/", "^", ".", ";"];
+/// The language's built-in functions, to tell one that is missing here from a slip of the hand.
+const OTHER_FUNCTIONS: &str = "abs all any bitand bitnand bitnot bitor bitshl bitshr bitushr bitxor ceil concat \
+    count date duration filter find findIndex findLast findLastIndex first flatten float \
+    floor fromBase64 fromJSON fromPairs get groupBy hasPrefix hasSuffix indexOf int join \
+    keys last lastIndexOf len lower map max mean median min none now one reduce repeat \
+    replace reverse round sort sortBy split splitAfter string sum take timezone toBase64 \
+    toJSON toPairs trim trimPrefix trimSuffix type uniq upper values";
 const OTHER_WORDS: [&str; 11] =
     ["true", "false", "nil", "let", "if", "else", "any", "all", "none", "group", "metadata"];
 
@@ -207,7 +214,10 @@ impl Parser<'_> {
             ("group", ..) if self.declared.is_some() => Ok((Node::Group(only(arguments, Kind::Unknown)?), Kind::Text)),
             (_, Some((kind, fact)), _) => expect_all(name, arguments, &[]).map(|_| (Node::Fact(fact), kind)),
             (_, _, Some(signature)) => apply(name, signature, arguments),
-            _ => Err(format!("the function `{name}` is not supported")),
+            _ if OTHER_FUNCTIONS.split(' ').any(|other| other == name) => {
+                Err(format!("the function `{name}` is not supported"))
+            }
+            _ => Err(format!("there is no function `{name}`")),
         }
     }
 }

@@ -119,7 +119,7 @@ impl Reader<'_, '_> {
 
     fn insert(&mut self, record: &Record, source: &Arc<Source>, blame: &Token<'_>) -> Result<(), Fault> {
         if matches!(record.rtype, Rtype::NSEC3 | Rtype::NSEC3PARAM) {
-            return Err(blame.fault("NSEC3 is not supported; sign the zone with NSEC"));
+            return Err(blame.fault("NSEC3 cannot be served; sign the zone with NSEC"));
         }
         if self.zone.is_empty() {
             self.zone.class = record.class;

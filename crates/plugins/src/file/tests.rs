@@ -137,7 +137,7 @@ fn faults_name_their_line_in_the_zone_file() {
         ("$INCLUDE none", "no file `none`"),
         ("$GENERATE 1-99999 a A 192.0.2.1", "65535 steps"),
         ("$TTL", "expected `$TTL TIME`"),
-        ("@ NSEC3PARAM 1 0 0 -", "NSEC3 is not supported"),
+        ("@ NSEC3PARAM 1 0 0 -", "NSEC3 cannot be served"),
         ("a TXT \"open", "never closed"),
         ("a.example. A 192.0.2.1", "outside `z.`"),
     ] {

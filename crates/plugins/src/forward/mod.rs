@@ -7,6 +7,7 @@ mod targets;
 mod tests;
 mod tls;
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -91,6 +92,11 @@ impl Plugin for Forward {
 
     fn metadata(&self, request: &Request, label: &str) -> Option<String> {
         request.upstream.filter(|_| label == "forward/upstream").map(|upstream| upstream.to_string())
+    }
+
+    fn upstreams(&self, request: &Request) -> Vec<SocketAddr> {
+        let rule = self.first_rule(request.name(), 0).map(|index| &self.rules[index]);
+        rule.iter().flat_map(|rule| rule.forwarder.upstreams()).map(|upstream| upstream.target.address).collect()
     }
 
     fn explain(&self, request: &Request, _: Link<'_>) -> Vec<Remark> {

@@ -64,8 +64,11 @@ fn plain_addresses(setup: &mut Setup<'_>, word: &Word, host: &str) -> Result<Vec
 }
 
 fn not_an_address(word: &Word) -> Diagnostic {
-    let help =
-        "write it like `192.0.2.53`, `[fd00::53]:5353` or `/etc/resolv.conf`; Doorstep does not forward to host names";
+    let help = "write it like `192.0.2.53`, `[fd00::53]:5353` or `/etc/resolv.conf`";
+    let host = word.text.rsplit("://").next().unwrap_or_default();
+    if host.starts_with(|c: char| c.is_ascii_alphabetic()) && !host.contains("::") && !host.ends_with(';') {
+        return word.error(format!("Doorstep does not forward to host names, such as `{host}`")).help(help);
+    }
     let fault = word.invalid("an IP address or a resolv.conf");
     if fault.help.is_some() { fault } else { fault.help(help) }
 }

@@ -14,6 +14,9 @@ impl Plugin for Prometheus {
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Prometheus>, Diagnostic> {
         let directive = setup.once(directives)?;
         for option in &directive.options {
+            if option.name.text == "tls" {
+                return Err(option.name.error("Doorstep serves metrics over plain HTTP only").help("remove `tls`"));
+            }
             if option.name.text != "runtime_metrics" {
                 return Err(directive.unknown_option(option, &["runtime_metrics"]));
             }

@@ -5,14 +5,13 @@ mod tests;
 
 use std::sync::Arc;
 
-use doorstep_corefile::{Diagnostic, Directive, Span};
-use doorstep_server::{Filter, Link, Plugin, Remark, Request, Setup};
+use doorstep_corefile::{Diagnostic, Directive};
+use doorstep_server::{Filter, Plugin, Request, Setup};
 
 use crate::expression::{Expression, Scope};
 
 pub struct View {
     name: String,
-    span: Span,
 }
 
 impl Plugin for View {
@@ -36,15 +35,11 @@ impl Plugin for View {
             conditions.iter().all(|condition| condition.holds(scope) == Ok(true))
         });
         let (name, span) = (name.text.clone(), directive.name.span.clone());
-        setup.block.view = Some(doorstep_server::View { name: name.clone(), span: span.clone(), filter });
-        Ok(Some(View { name, span }))
+        setup.block.view = Some(doorstep_server::View { name: name.clone(), span, filter });
+        Ok(Some(View { name }))
     }
 
     fn metadata(&self, _: &Request, label: &str) -> Option<String> {
         (label == "view/name").then(|| self.name.clone())
-    }
-
-    fn explain(&self, _: &Request, _: Link<'_>) -> Vec<Remark> {
-        vec![Remark::new(&self.span, format!("the query is in the view `{}`", self.name))]
     }
 }

@@ -25,5 +25,5 @@ fn metadata_has_values_only_in_its_zones() {
 fn faults_are_refused_at_their_word() {
     assert_eq!(refusal("view a {\nexp true\n}").0, "exp");
     assert_eq!(refusal("view a b").0, "b");
-    assert!(refusal("view a {\nexpr group(1) == ''\n}").1.contains("`group` is not supported"));
+    assert!(refusal("view a {\nexpr group(1) == ''\n}").1.contains("no function `group`"));
 }

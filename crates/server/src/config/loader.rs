@@ -72,7 +72,7 @@ impl Loader {
         for directive in &written.directives {
             match self.registry.position(&directive.name.text) {
                 Some(position) => grouped[position].push(directive.clone()),
-                None => diagnostics.push(self.registry.refusal(directive)),
+                None => diagnostics.push(self.registry.refusal(&directive.name)),
             }
         }
         if keys.is_empty() {

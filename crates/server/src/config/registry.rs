@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use doorstep_corefile::{Diagnostic, Directive};
+use doorstep_corefile::{Diagnostic, Directive, Word};
 
 use crate::{Plugin, Setup};
 
@@ -55,8 +55,8 @@ impl Registry {
         self
     }
 
-    pub(super) fn refusal(&self, directive: &Directive) -> Diagnostic {
-        let name = &directive.name;
+    /// The error for a directive that is not here.
+    pub fn refusal(&self, name: &Word) -> Diagnostic {
         match self.absent.iter().find(|(absent, _)| *absent == name.text) {
             Some((_, advice)) => name.error(format!("Doorstep has no `{}` directive", name.text)).help(*advice),
             None => {

@@ -1,0 +1,89 @@
+//! Arguments that came later than their directive or option, and forms that only Doorstep takes.
+
+use std::net::Ipv6Addr;
+
+use doorstep_corefile::{Diagnostic, Directive, Word, parse_duration};
+
+use super::Image;
+use crate::Version as V;
+
+pub fn faults(image: Image, directive: &Directive) -> Vec<Diagnostic> {
+    let options = |name: &'static str| directive.options.iter().filter(move |option| option.name.text == name);
+    let since = |release, word: Option<&Word>, feature: &str| image.since(release, word?, feature);
+    let refused = |word: &Word, what: &str, help: &str| word.error(format!("{image} refuses {what}")).help(help);
+    let first = directive.args.first();
+    let is_weighted = first.is_some_and(|policy| policy.text == "weighted");
+    let mut found = Vec::new();
+    match directive.name.text.as_str() {
+        "cache" => found.extend(options("serve_stale").filter_map(|option| stale_fault(image, option))),
+        "dns64" if !directive.options.is_empty() => {
+            found.extend(first.map(|word| refused(word, "a prefix before a `{ }` block", "use the option `prefix`")));
+        }
+        "errors" => {
+            let word = options("consolidate")
+                .flat_map(|option| option.args.iter().skip(2))
+                .find(|word| word.text == "show_first");
+            found.extend(since(V(1, 14, 0), word, "`show_first`"));
+        }
+        "forward" => found.extend(directive.args.iter().skip(1).filter_map(|word| upstream_fault(image, word))),
+        "header" if image.coredns >= V(1, 12, 4) => {
+            let rules = options("set").chain(options("clear"));
+            found.extend(rules.map(|rule| refused(&rule.name, "a rule with no selector", "put `response` before it")));
+        }
+        "loadbalance" if is_weighted => {
+            found.extend(since(V(1, 10, 1), first, "policy `weighted`"));
+            found.extend(
+                options("prefer").map(|option| refused(&option.name, "`prefer` with `weighted`", "remove one")),
+            );
+        }
+        "reload" => {
+            let jitter =
+                directive.args.get(1).filter(|word| parse_duration(&word.text).is_some_and(|time| time.is_zero()));
+            found.extend(since(V(1, 14, 2), jitter, "jitter of zero"));
+        }
+        "rewrite" => found.extend(rewrite_fault(image, directive)),
+        _ => {}
+    }
+    found
+}
+
+/// `serve_stale DURATION verify TIMEOUT TTL RECHECK`, or the same with `immediate` and no timeout.
+fn stale_fault(image: Image, option: &Directive) -> Option<Diagnostic> {
+    let rest = option.args.get(2..)?;
+    let (timeout, later) = rest.split_at_checked(option.args[1].text.eq_ignore_ascii_case("verify").into())?;
+    let too_new = |release, words: &[Word], feature| image.since(release, words.first()?, feature);
+    too_new(V(1, 14, 4), timeout, "timeout for `verify`")
+        .or_else(|| too_new(V(1, 14, 7), later, "TTL for stale answers"))
+}
+
+fn upstream_fault(image: Image, word: &Word) -> Option<Diagnostic> {
+    let (scheme, server) = word.text.split_once("://").unwrap_or(("dns", &word.text));
+    let is_address = server.contains("::") || server.parse::<Ipv6Addr>().is_ok();
+    let may_be_file = server.contains('/') || server.ends_with(".conf");
+    let is_host = server.starts_with(char::is_alphabetic) && !is_address && !may_be_file && !word.has_unset_variable();
+    match scheme {
+        "https" => image.since(V(1, 14, 5), word, "upstreams over HTTPS"),
+        "dns" | "tls" if is_host => image.since(V(1, 14, 4), word, "upstreams by host name"),
+        "tls" if server.contains('%') => image.since(V(1, 13, 2), word, "server name after `%`"),
+        "dns" | "tls" => None,
+        _ => {
+            Some(word.error(format!("{image} does not forward over `{scheme}://`")).help("use plain DNS, or `tls://`"))
+        }
+    }
+}
+
+fn rewrite_fault(image: Image, directive: &Directive) -> Option<Diagnostic> {
+    let in_block = directive.options.iter().flat_map(|line| [&line.name].into_iter().chain(&line.args));
+    let is = |word: &Word, text: &str| word.text.eq_ignore_ascii_case(text);
+    let words: Vec<_> =
+        directive.args.iter().chain(in_block).skip_while(|word| is(word, "stop") || is(word, "continue")).collect();
+    match words[..] {
+        [field, ..] if is(field, "cname") => image.since(V(1, 11, 0), field, "`rewrite cname`"),
+        [field, ..] if is(field, "rcode") => image.since(V(1, 11, 3), field, "`rewrite rcode`"),
+        [field, _, action, ..] if is(field, "edns0") && is(action, "unset") => {
+            image.since(V(1, 12, 3), action, "`unset`")
+        }
+        [field, .., last] if is(field, "edns0") && is(last, "revert") => image.since(V(1, 11, 4), last, "`revert`"),
+        _ => None,
+    }
+}

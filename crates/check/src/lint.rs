@@ -1,0 +1,70 @@
+//! Directives that load, but together cannot do what was meant. What one directive shows alone is its own to report.
+
+use std::net::{IpAddr, SocketAddr};
+
+use doorstep_corefile::{Block, Diagnostic, Directive};
+
+use crate::images::Image;
+
+/// Directives that work on queries, but leave the answer to another.
+const PASSING: &str = "acl autopath bufsize cache dns64 header loadbalance log loop minimal no_aaaa nsid rewrite";
+/// Directives that serve the process, and may fill a block alone.
+const SERVING: &str = "bind cancel debug errors health metadata multisocket pprof prometheus ready reload root \
+    timeouts trace view";
+
+pub fn block(block: &Block, image: Option<Image>) -> Vec<Diagnostic> {
+    let mut found = Vec::from_iter(nothing_answers(block));
+    found.extend(named(block, "forward").filter_map(|forward| forwards_to_itself(block, forward)));
+    found.extend(hidden_templates(block));
+    found.extend(image.and_then(|image| cache_before_acl(block, image)));
+    found
+}
+
+fn named<'a>(block: &'a Block, name: &'a str) -> impl Iterator<Item = &'a Directive> {
+    block.directives.iter().filter(move |directive| directive.name.text == name)
+}
+
+fn nothing_answers(block: &Block) -> Option<Diagnostic> {
+    let is_in = |list: &str, directive: &Directive| list.split(' ').any(|name| name == directive.name.text);
+    let mut working = block.directives.iter().filter(|directive| !is_in(SERVING, directive)).peekable();
+    working.peek()?;
+    // A block with `acl` alone is a usual way to refuse a zone.
+    working.all(|directive| is_in(PASSING, directive) && directive.name.text != "acl").then(|| {
+        let doubt = block.keys[0].warning("no directive of this block answers, so its queries get SERVFAIL");
+        doubt.help("add one such as `forward`: a query never passes from one block to another")
+    })
+}
+
+fn forwards_to_itself(block: &Block, forward: &Directive) -> Option<Diagnostic> {
+    let bound: Vec<IpAddr> =
+        named(block, "bind").flat_map(|bind| &bind.args).filter_map(|word| word.text.parse().ok()).collect();
+    let is_everywhere = named(block, "bind").next().is_none() || bound.iter().any(IpAddr::is_unspecified);
+    // A view or a rewrite can make the second pass differ from the first.
+    if named(block, "view").chain(named(block, "rewrite")).next().is_some() {
+        return None;
+    }
+    // Only a port that the zone names is sure: a flag sets the default one.
+    let serves = |port: u16| block.keys.iter().any(|key| key.text.ends_with(&format!(":{port}")));
+    let own = forward.args.iter().skip(1).find(|word| {
+        let text = word.text.trim_start_matches("dns://");
+        text.parse().or_else(|_| text.parse().map(|address| SocketAddr::new(address, 53))).is_ok_and(|server| {
+            serves(server.port()) && (bound.contains(&server.ip()) || is_everywhere && server.ip().is_loopback())
+        })
+    })?;
+    Some(own.warning("this block listens here, so it would forward to itself").help("name another server"))
+}
+
+fn hidden_templates(block: &Block) -> Option<Diagnostic> {
+    let no_aaaa = named(block, "no_aaaa").next()?;
+    let template = named(block, "template").find_map(|line| line.args.get(1).filter(|rtype| rtype.text == "AAAA"))?;
+    let doubt = template.warning(format!("no AAAA query gets past the `no_aaaa` at {}", no_aaaa.name.span));
+    Some(doubt.help("remove this template; `hosts` can still give a name an IPv6 address"))
+}
+
+fn cache_before_acl(block: &Block, image: Image) -> Option<Diagnostic> {
+    named(block, "cache").next().filter(|_| image.runs_before("cache", "acl"))?;
+    let mut words = named(block, "acl").flat_map(|acl| &acl.options).flat_map(|rule| &rule.args);
+    let doubt = words.find(|word| word.text.eq_ignore_ascii_case("net"))?;
+    let doubt = doubt.warning(format!("{image} runs `cache` before `acl`, so any client gets a cached answer"));
+    Some(doubt.help("use CoreDNS 1.14.7 or later, or take `cache` out of this block"))
+}
