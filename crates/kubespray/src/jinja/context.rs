@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use doorstep_corefile::Span;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use minijinja::value::{Enumerator, Object};
 use minijinja::{Error, ErrorKind, Value};
 
@@ -47,8 +47,8 @@ pub struct Context {
 struct Seen {
     /// Where the user wrote the last value that was looked up.
     written: Option<Span>,
-    /// Why the last undefined name was undefined, if it has a value that refers to another undefined one.
-    undefined: Option<Arc<Failure>>,
+    /// The names that counted as undefined because their values refer to undefined ones, and why.
+    undefined: IndexMap<String, Arc<Failure>>,
 }
 
 impl Context {
@@ -92,10 +92,17 @@ impl Context {
         }
     }
 
+    fn why_undefined(&self, error: &Error) -> Option<Arc<Failure>> {
+        let seen = self.seen();
+        let Some(detail) = error.detail() else { return seen.undefined.values().last().cloned() };
+        let quoted = detail.split('`').nth(1)?;
+        quoted.split(|c: char| !c.is_alphanumeric() && c != '_').find_map(|name| seen.undefined.get(name).cloned())
+    }
+
     /// Says why the template `source`, written at `span`, failed. `is_default` if that is not where it is written.
     pub fn explain(&self, error: &Error, source: &str, span: &Span, is_default: bool) -> Arc<Failure> {
         let undefined = error.kind() == ErrorKind::UndefinedError;
-        if let Some(cause) = cause(error).or_else(|| self.seen().undefined.clone().filter(|_| undefined)) {
+        if let Some(cause) = cause(error).or_else(|| undefined.then(|| self.why_undefined(error))?) {
             return cause;
         }
         let range = error.range().filter(|range| source.get(range.clone()).is_some()).unwrap_or(0..0);
@@ -115,13 +122,13 @@ impl Context {
                 )
             }
             ErrorKind::UndefinedError => at
-                .error(format!("cannot evaluate `{}`: {reason}", &source[range]))
+                .error(reason)
                 .help("define it, or give it with -e; for one of Kubespray's own variables, give --kubespray DIR"),
             ErrorKind::UnknownFilter
             | ErrorKind::UnknownTest
             | ErrorKind::UnknownFunction
             | ErrorKind::UnknownMethod => at.error(format!("not supported: {reason}")).help("give the value with -e"),
-            _ => at.error(format!("cannot evaluate `{}`: {reason}", &source[range])),
+            _ => at.error(format!("this cannot be evaluated: {reason}")),
         };
         Arc::new(Failure { diagnostic, undefined })
     }
@@ -134,7 +141,6 @@ impl Object for Context {
             return Some(magic);
         }
         let Some((node, value)) = self.evaluator.resolve(self.scope, name) else {
-            self.seen().undefined = None;
             let fact =
                 name.strip_prefix("ansible_").is_some_and(|rest| FACTS.iter().any(|start| rest.starts_with(start)));
             let unknowable = fact || name == "playbook_dir";
@@ -147,7 +153,7 @@ impl Object for Context {
         }
         match node.kind {
             Kind::Broken(failure) if failure.undefined => {
-                seen.undefined = Some(failure);
+                seen.undefined.insert(name.into(), failure);
                 None
             }
             _ => Some(value),

@@ -30,6 +30,12 @@ pub fn add(environment: &mut Environment<'static>) {
         let pair = |item: &Value| Ok((defined(item.get_item(&key)?)?, defined(item.get_item(&value)?)?));
         items(state, &list)?.iter().map(pair).collect::<Result<Vec<_>, Error>>().map(Value::from_pairs)
     });
+    environment.add_filter("product", |state: &State, first: Value, second: Value| {
+        let (first, second) = (items(state, &first)?, items(state, &second)?);
+        state.consume_fuel((first.len() * second.len()) as u64)?;
+        let pairs = first.iter().flat_map(|one| second.iter().map(move |other| Value::from_iter([one, other])));
+        Ok::<Value, Error>(pairs.collect())
+    });
     environment.add_filter("union", |state: &State, first: Value, second: Value| {
         Ok::<Value, Error>((&set(state, &first)? | &set(state, &second)?).into_iter().collect())
     });

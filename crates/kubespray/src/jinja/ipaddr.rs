@@ -17,12 +17,13 @@ pub fn add(environment: &mut Environment<'static>) {
         }
         environment.add_filter(format!("{prefix}ipwrap"), ipwrap);
         environment.add_filter(format!("{prefix}ipsubnet"), ipsubnet);
-        environment.add_filter(format!("{prefix}nthhost"), |range: Value, index: i64| {
+        environment.add_filter(format!("{prefix}nthhost"), |range: Value, index: Value| {
+            let index = integer(index)?;
             network(range).map(|range| or_false(nth(range, index).map(|address| address.to_string())))
         });
-        environment.add_filter(format!("{prefix}ipmath"), |address: Value, amount: i64| {
+        environment.add_filter(format!("{prefix}ipmath"), |address: Value, amount: Value| {
             let address = network(address)?.addr();
-            let sum = number(address).checked_add_signed(amount.into()).and_then(|sum| like(address, sum));
+            let sum = number(address).checked_add_signed(integer(amount)?.into()).and_then(|sum| like(address, sum));
             sum.map(|sum| sum.to_string()).ok_or_else(|| invalid("the sum is no address"))
         });
     }
@@ -35,6 +36,12 @@ fn parse(text: &str) -> Option<IpNet> {
 fn network(value: Value) -> Result<IpNet, Error> {
     let text = string(value)?;
     parse(&text).ok_or_else(|| invalid(format!("`{text}` is no address or range")))
+}
+
+/// A number that came through another variable's Jinja is text.
+fn integer(value: Value) -> Result<i64, Error> {
+    let text = string(value)?;
+    text.parse().map_err(|_| invalid(format!("`{text}` is no whole number")))
 }
 
 fn or_false(text: Option<String>) -> Value {
@@ -110,10 +117,12 @@ fn ipwrap(state: &State, value: Value) -> Result<Value, Error> {
 }
 
 /// The subnet of a range with this prefix length and index; without an index, how many there are.
-fn ipsubnet(value: Value, length: Option<u8>, index: Option<i64>) -> Result<Value, Error> {
+fn ipsubnet(value: Value, length: Option<Value>, index: Option<Value>) -> Result<Value, Error> {
+    let (length, index) = (length.map(integer).transpose()?, index.map(integer).transpose()?);
     let range = network(value)?.trunc();
     let Some(length) = length else { return Ok(range.to_string().into()) };
     let bad = || invalid(format!("`{range}` has no subnets of length {length}"));
+    let length = u8::try_from(length).map_err(|_| bad())?;
     let subnet = |address| IpNet::new(address, length).map(|subnet| subnet.trunc()).map_err(|_| bad());
     if range.prefix_len() == range.max_prefix_len() && index.is_none() {
         return Ok(subnet(range.addr())?.to_string().into());

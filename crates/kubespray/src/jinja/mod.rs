@@ -65,6 +65,11 @@ impl Evaluator {
         self.progress().done.contains_key(&(Scope::Role, name.to_owned()))
     }
 
+    /// From now on every variable fails.
+    pub fn is_exhausted(&self) -> bool {
+        self.progress().fuel_spent > limits::TOTAL_FUEL
+    }
+
     fn resolve(self: &Arc<Self>, scope: Scope, name: &str) -> Option<(Node, Value)> {
         let key = (scope, name.to_owned());
         if let Some(done) = self.progress().done.get(&key) {
@@ -110,9 +115,8 @@ impl Evaluator {
     }
 
     fn spend(&self, fuel: u64, at: &Span) -> Result<(), Diagnostic> {
-        let spent = &mut self.progress().fuel_spent;
-        *spent += fuel;
-        if *spent > limits::TOTAL_FUEL { Err(runaway(at)) } else { Ok(()) }
+        self.progress().fuel_spent += fuel;
+        if self.is_exhausted() { Err(runaway(at)) } else { Ok(()) }
     }
 
     fn evaluate(self: &Arc<Self>, scope: Scope, node: &Node) -> Node {

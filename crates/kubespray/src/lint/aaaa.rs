@@ -4,7 +4,6 @@ use std::net::Ipv6Addr;
 
 use doorstep_corefile::Diagnostic;
 
-use crate::place;
 use crate::settings::{Fragment, Origin, Settings, Written};
 
 pub fn check(settings: &Settings) -> Vec<Diagnostic> {
@@ -54,15 +53,11 @@ fn hidden_hosts(hosts: &Written, cause: &Origin) -> Option<Diagnostic> {
     let mut hidden =
         addresses.filter(|word| word.split('%').next().is_some_and(|word| word.parse::<Ipv6Addr>().is_ok()));
     let first = hidden.next()?;
-    let start = first.as_ptr().addr() - hosts.value.as_ptr().addr();
-    let origin = Origin {
-        span: place::locate(&hosts.origin.span, &hosts.value, start..start + first.len()),
-        ..hosts.origin.clone()
-    };
     let others = match hidden.count() {
         0 => String::new(),
         count => format!(" and {count} more"),
     };
-    let doubt = origin.warning(format!("{} hides the IPv6 entry {first}{others} from pods", cause.variable));
+    let doubt =
+        hosts.place_of(first).warning(format!("{} hides the IPv6 entry {first}{others} from pods", cause.variable));
     Some(doubt.help("remove such entries, or use nodelocaldns_suppress_aaaa with doorstep_image, which answers them"))
 }

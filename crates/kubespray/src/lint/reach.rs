@@ -34,9 +34,9 @@ pub fn check(settings: &Settings) -> Vec<Diagnostic> {
     for rule in coredns.rewrites.iter().chain(&coredns.hook) {
         found.extend(rewritten_name(rule).filter(|name| !reaches(name)).map(|name| unreached(&rule.place(), &name)));
     }
-    for served in coredns.extra_domains.iter().chain(&coredns.k8s_external_zone) {
+    if let Some(served) = &coredns.extra_domains {
         let names = served.value.split(' ').filter(|name| !name.contains('/')).map(canonical);
-        found.extend(names.filter(|name| !reaches(name)).map(|name| unreached(&served.origin, &name)));
+        found.extend(names.filter(|name| !reaches(name)).map(|name| unreached(&served.place_of(&name), &name)));
     }
     for block in &coredns.external_zones {
         // The cache may well send such a zone straight to its servers.

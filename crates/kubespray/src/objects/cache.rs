@@ -10,10 +10,13 @@ use crate::settings::{Cache, Ports};
 const NAME: &str = "nodelocaldns";
 const XTABLES_LOCK: &str = "/run/xtables.lock";
 const HANDOVER_FOLDER: &str = "/run/doorstep";
+/// In the container's own file system. The old pod answers the new one's health probes too, so only this file shows
+/// that the new one serves.
+const PID_FILE: &str = "/run/doorstep.pid";
 
 /// Longer than any query waits for its upstream.
 const GRACE_SECONDS: u32 = 30;
-/// The old pod answers the new one's probe too, so only staying up shows that the new one works.
+/// A new pod that fails soon after it starts must stop the rollout.
 const MIN_READY_SECONDS: u32 = 10;
 
 pub fn objects(cache: &Cache, corefiles: &[Corefile]) -> Vec<Value> {
@@ -106,7 +109,7 @@ impl Instance<'_> {
         arguments.extend(cache.second.is_some().then_some("-skipteardown"));
         let mut mounts = vec![self.config.mount(), json!({"name": "xtables-lock", "mountPath": XTABLES_LOCK})];
         if self.hands_over() {
-            arguments.extend(["-handover", HANDOVER_FOLDER]);
+            arguments.extend(["-handover", HANDOVER_FOLDER, "-pidfile", PID_FILE]);
             mounts.push(json!({"name": "handover", "mountPath": HANDOVER_FOLDER}));
         }
         // On the host's network a declared port keeps a second pod off the node.
@@ -117,6 +120,12 @@ impl Instance<'_> {
         );
         let host_address = json!({"fieldRef": {"fieldPath": "status.hostIP"}});
         let host_address = json!([{"name": Corefile::HOST_ADDRESS_VARIABLE, "valueFrom": host_address}]);
+        let serves = json!({
+            "exec": {"command": ["sh", "-c", format!("test -s {PID_FILE}")]},
+            "periodSeconds": 1,
+            "timeoutSeconds": 5,
+            "failureThreshold": 60,
+        });
         let probe = probe(Some(&cache.address.value), self.ports.health.value, "/health");
         json!({
             "name": "node-cache",
@@ -129,6 +138,7 @@ impl Instance<'_> {
                 "limits": {"memory": cache.memory_limit},
             },
             "securityContext": {"capabilities": {"add": ["NET_ADMIN"]}},
+            "startupProbe": self.hands_over().then_some(serves),
             "livenessProbe": probe,
             "readinessProbe": probe,
             "lifecycle": pre_stop,

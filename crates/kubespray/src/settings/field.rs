@@ -9,6 +9,7 @@ use doorstep_corefile::Diagnostic;
 use super::reader::Origin;
 use crate::data::{Kind, Node};
 use crate::jinja::Evaluator;
+use crate::place;
 
 /// A variable's value, or a part of it.
 pub struct Field {
@@ -28,6 +29,14 @@ impl<T> Written<T> {
     /// Text that is there because of this value.
     pub fn with(&self, text: impl Into<String>) -> Written {
         Written { value: text.into(), origin: self.origin.clone() }
+    }
+}
+
+impl Written {
+    /// Where the user wrote the first `word` of this text.
+    pub fn place_of(&self, word: &str) -> Origin {
+        let start = self.value.find(word).unwrap_or(0);
+        Origin { span: place::locate(&self.origin.span, &self.value, start..start + word.len()), ..self.origin.clone() }
     }
 }
 

@@ -105,12 +105,22 @@ impl Reader {
         skip_null: bool,
         read: impl FnOnce(&Field) -> Result<T, Diagnostic>,
     ) -> Option<T> {
+        if self.evaluator.is_exhausted() && self.diagnostics.iter().any(Diagnostic::is_error) {
+            return None;
+        }
         let node = self.evaluator.variable(self.scope, variable)?;
         if skip_null && matches!(node.kind, Kind::Null) {
             return None;
         }
         let field = Field { node, variable, evaluator: self.evaluator.clone() };
         let value = field.node.failure().map_or_else(|| read(&field), |failure| Err(failure.diagnostic.clone()));
-        value.map_err(|fault| self.diagnostics.push(field.origin().name(fault))).ok()
+        value.map_err(|fault| self.report(&field.origin(), fault)).ok()
+    }
+
+    /// One broken value may spoil several variables. Only the first is named.
+    fn report(&mut self, origin: &Origin, fault: Diagnostic) {
+        if !self.diagnostics.iter().any(|known| known.span == fault.span && known.message.ends_with(&fault.message)) {
+            self.diagnostics.push(origin.name(fault));
+        }
     }
 }
