@@ -2,6 +2,7 @@
 
 mod go_flags;
 mod output;
+mod render;
 mod serve;
 
 use std::process::ExitCode;
@@ -24,7 +25,10 @@ struct Arguments {
 }
 
 #[derive(clap::Subcommand)]
-enum Subcommand {}
+enum Subcommand {
+    /// Print the DNS objects for a Kubespray inventory, ready for `kubectl apply -f -`
+    Render(render::Flags),
+}
 
 /// Runs the command line with the directives of `registry`.
 pub fn main(registry: Registry) -> ExitCode {
@@ -33,5 +37,6 @@ pub fn main(registry: Registry) -> ExitCode {
     let registry = Arc::new(registry);
     match arguments.command {
         None => serve::run(&arguments.serve, registry),
+        Some(Subcommand::Render(flags)) => render::run(&flags),
     }
 }
