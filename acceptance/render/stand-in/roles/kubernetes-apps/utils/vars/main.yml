@@ -1,0 +1,1 @@
+kubectl_apply_stdin: "{{ kubectl }} apply --filename=-"
