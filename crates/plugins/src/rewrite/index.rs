@@ -4,8 +4,6 @@ use std::cell::RefCell;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError};
 use doorstep_wire::Name;
-use regex::Regex;
-use regex_syntax::hir::{Hir, HirKind};
 use smallvec::SmallVec;
 
 use super::matcher::Matcher;
@@ -85,25 +83,6 @@ fn clue(matcher: &Matcher) -> Option<String> {
         Matcher::Prefix(prefix) => Some(format!("{START}{prefix}")),
         Matcher::Suffix(suffix) => Some(format!("{suffix}{END}")),
         Matcher::Substring(part) => Some(part.clone()),
-        Matcher::Regex(regex) => required_texts(regex).into_iter().max_by_key(String::len),
+        Matcher::Regex(regex) => regex.required.iter().max_by_key(|text| text.len()).cloned(),
     }
-}
-
-/// Texts that stand in every match.
-pub fn required_texts(regex: &Regex) -> Vec<String> {
-    fn collect(hir: &Hir) -> Vec<String> {
-        match hir.kind() {
-            HirKind::Literal(literal) => str::from_utf8(&literal.0).map(str::to_owned).into_iter().collect(),
-            HirKind::Capture(group) => collect(&group.sub),
-            HirKind::Concat(parts) => parts.iter().flat_map(collect).collect(),
-            _ => Vec::new(),
-        }
-    }
-    regex_syntax::ParserBuilder::new()
-        .octal(true)
-        .build()
-        .parse(regex.as_str())
-        .as_ref()
-        .map(collect)
-        .unwrap_or_default()
 }

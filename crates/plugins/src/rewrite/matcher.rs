@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 
 use doorstep_wire::Name;
-use regex::Regex;
+
+use super::regex::Regex;
 
 thread_local! {
     static TEXT: RefCell<String> = const { RefCell::new(String::new()) };
@@ -28,7 +29,7 @@ impl Matcher {
             Matcher::Prefix(prefix) => with_text(name, |text| text.starts_with(prefix)),
             Matcher::Suffix(suffix) => with_text(name, |text| text.ends_with(suffix)),
             Matcher::Substring(part) => with_text(name, |text| text.contains(part)),
-            Matcher::Regex(regex) => with_text(name, |text| regex.is_match(text)),
+            Matcher::Regex(regex) => with_text(name, |text| regex.captures(text).is_some()),
         }
     }
 }
@@ -69,7 +70,7 @@ impl Substitution {
                 let groups = regex.captures(text)?;
                 for (literal, group) in pieces {
                     made.push_str(literal);
-                    made.push_str(group.and_then(|group| groups.get(group)).map_or("", |found| found.as_str()));
+                    made.push_str(group.and_then(|group| groups.get_group(group)).map_or("", |span| &text[span]));
                 }
             }
             _ => return None,

@@ -4,6 +4,7 @@ mod alias;
 mod edns;
 mod index;
 mod matcher;
+mod regex;
 mod rename;
 mod rule;
 mod setup;

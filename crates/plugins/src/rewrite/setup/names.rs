@@ -6,8 +6,8 @@ use doorstep_wire::Name;
 
 use super::keyword;
 use crate::pattern;
-use crate::rewrite::index::required_texts;
 use crate::rewrite::matcher::{Matcher, Replacement, Substitution};
+use crate::rewrite::regex::Regex;
 use crate::rewrite::rename::{Auto, Rename};
 use crate::rewrite::rule::Action;
 
@@ -54,8 +54,8 @@ pub fn read_matcher(kind: Kind, word: &Word, setup: &mut Setup<'_>) -> Result<Ma
         Kind::Suffix => Matcher::Suffix(dotted(word)?),
         Kind::Substring => Matcher::Substring(dotted(word)?),
         Kind::Regex => {
-            let regex = pattern::compile(word, &word.text)?;
-            if required_texts(&regex).iter().any(|text| text.contains(char::is_uppercase)) {
+            let regex = Regex::new(&pattern::compile(word, &word.text)?);
+            if regex.required.iter().any(|text| text.contains(char::is_uppercase)) {
                 setup.report(word.warning("this never matches, as names are in lower case").help("write it so too"));
             }
             Matcher::Regex(regex)
@@ -142,7 +142,7 @@ pub fn read_alias(line: &Directive, setup: &mut Setup<'_>) -> Result<Action, Dia
 fn read_substitution(kind: Kind, from: &Word, to: &Word, setup: &mut Setup<'_>) -> Result<Substitution, Diagnostic> {
     let matcher = read_matcher(kind, from, setup)?;
     let replacement = match &matcher {
-        Matcher::Regex(regex) => read_groups(to, regex.captures_len())?,
+        Matcher::Regex(regex) => read_groups(to, regex.groups())?,
         _ => {
             read_groups(to, 0)?;
             if kind == Kind::Exact { Replacement::Name(name(to, &to.text)?) } else { Replacement::Text(dotted(to)?) }

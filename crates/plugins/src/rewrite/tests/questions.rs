@@ -31,6 +31,13 @@ fn a_name_that_grows_too_long_fails() {
 }
 
 #[test]
+fn patterns_of_any_size_read_the_longest_name() {
+    let name = [63, 63, 63, 61].map(|length| r"\000".repeat(length)).join(".");
+    serve("continue ttl regex .{1000} 5\nname regex (.)\\.$ {1}.test").ask(&format!("{name} A"));
+    assert_eq!(asked(), ["0.test. A"]);
+}
+
+#[test]
 fn stop_ends_the_rules_and_continue_does_not() {
     let fixture = serve("name c d\ncontinue name a b\ncontinue type A TXT\nname b c\ntype TXT MX");
     assert_eq!(fixture.ask("a A").answer, ["a. 300 IN A 192.0.2.1"]);
