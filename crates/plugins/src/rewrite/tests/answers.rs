@@ -41,6 +41,17 @@ fn f19_a_rewritten_chain_links_up() {
 }
 
 #[test]
+fn f19_the_chain_links_up_on_cache_hits_too() {
+    let fixture = with_aliases(&format!("{EXPLICIT}\ncache"));
+    let without_ttls = |query| fixture.ask(query).answer.join(" ").replace(char::is_numeric, "");
+    let fresh = without_ttls("www.corp A");
+    assert_eq!(fresh, LINKED.join(" ").replace(char::is_numeric, ""));
+    assert_eq!(without_ttls("www.corp A"), fresh);
+    assert_eq!(without_ttls("www.local A"), fresh.replace("corp", "local"));
+    assert_eq!(asked(), ["www.local. A"]);
+}
+
+#[test]
 fn auto_maps_the_new_name_and_those_below_it_in_all_sections() {
     let fixture = serve("name old.test new.test");
     upstream(|request, answer| {
