@@ -9,8 +9,6 @@ use super::{Engine, Network, PathId};
 
 /// What a quick name may take at the upstream, on top of the network.
 const SERVICE_TIME: Duration = Duration::from_millis(3);
-/// Assumed until a handshake has been timed.
-const UNKNOWN_DISTANCE: Duration = Duration::from_millis(100);
 /// What a TLS handshake's arithmetic may take.
 const TLS_TIME: Duration = Duration::from_millis(50);
 
@@ -57,8 +55,7 @@ impl Flow {
     }
 
     /// How long the next answer may take before the connection counts as stalled.
-    fn patience(&self, distance: Option<Duration>) -> Duration {
-        let distance = distance.unwrap_or(UNKNOWN_DISTANCE);
+    fn patience(&self, distance: Duration) -> Duration {
         match self.handshake {
             Some(Handshake::Tls) => distance * 5 + TLS_TIME,
             _ => distance * 2 + SERVICE_TIME,
@@ -73,7 +70,7 @@ impl Path {
     }
 
     /// Whether it is busy, and quick enough to take more.
-    pub fn is_flowing(&self, distance: Option<Duration>, now: Instant) -> bool {
+    pub fn is_flowing(&self, distance: Duration, now: Instant) -> bool {
         self.flow
             .as_ref()
             .zip(self.head())
@@ -88,8 +85,9 @@ impl<N: Network> Engine<N> {
         let (Some(flow), pool) = (&mut path.flow, &mut self.peers[path.upstream].pool) else { return };
         (flow.handshake, flow.progress) = (None, now);
         // A busy thread only ever adds to a sample, so low ones count in full and high ones slowly.
-        pool.distance = Some(pool.distance.map_or(round_trip, |distance| round_trip.min(distance + distance / 2)));
-        let due = now + flow.patience(pool.distance);
+        pool.handshake_time =
+            Some(pool.handshake_time.map_or(round_trip, |distance| round_trip.min(distance + distance / 2)));
+        let due = now + flow.patience(pool.distance());
         self.sweep_by(due);
     }
 
@@ -108,7 +106,7 @@ impl<N: Network> Engine<N> {
         if path.head().is_none() {
             pool.idle.push(id);
         }
-        let due = now + flow.patience(pool.distance);
+        let due = now + flow.patience(pool.distance());
         self.sweep_by(due);
     }
 
@@ -139,7 +137,7 @@ impl<N: Network> Engine<N> {
         let head = path.head().map(|head| (head.at, head.client));
         let (Some(flow), pool) = (&mut path.flow, &mut self.peers[path.upstream].pool) else { return };
         let since = head.map_or(flow.progress, |(sent_at, _)| sent_at.max(flow.progress));
-        let patience = if head.is_some() { flow.patience(pool.distance) } else { self.shared.settings.expire };
+        let patience = if head.is_some() { flow.patience(pool.distance()) } else { self.shared.settings.expire };
         if now < since + patience {
             return self.sweep_by(since + patience);
         }

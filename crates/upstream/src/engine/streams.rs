@@ -25,6 +25,8 @@ const SPREAD: usize = 4;
 const BATCH: usize = 64;
 /// Unanswered queries on one connection.
 const MAX_DEPTH: usize = 512;
+/// Assumed until a handshake has been timed: the far side of the earth.
+const UNKNOWN_DISTANCE: Duration = Duration::from_millis(300);
 
 /// The connections that one client's queries have to themselves.
 #[derive(Default)]
@@ -46,13 +48,17 @@ pub struct Pool {
     flowing: Vec<PathId>,
     /// The upstream has answered out of order, so slow names do not block it.
     pub is_concurrent: bool,
-    /// The network's round trip, from handshakes, which slow names do not distort.
-    pub distance: Option<Duration>,
+    pub handshake_time: Option<Duration>,
     /// When the latest query that was answered had been sent.
     pub answered_up_to: Option<Instant>,
 }
 
 impl Pool {
+    /// The network's round trip. It comes from handshakes, which slow names do not distort.
+    pub fn distance(&self) -> Duration {
+        self.handshake_time.unwrap_or(UNKNOWN_DISTANCE)
+    }
+
     pub fn enqueue(&mut self, handle: Handle, client: IpAddr, alone: bool) {
         if alone || self.is_suspect(client) {
             self.alone.entry(client).or_default().push((handle, alone));
@@ -115,7 +121,7 @@ impl<N: Network> Engine<N> {
 
     fn connection_for_batch(&mut self, upstream: usize, now: Instant) -> Option<std::io::Result<PathId>> {
         let (paths, pool) = (&self.paths, &mut self.peers[upstream].pool);
-        let distance = pool.distance;
+        let distance = pool.distance();
         let has_room = |id: &PathId| now < paths[*id].retires && paths[*id].unanswered.len() + BATCH <= MAX_DEPTH;
         pool.flowing.retain(|id| has_room(id) && paths[*id].is_flowing(distance, now));
         let shortest =

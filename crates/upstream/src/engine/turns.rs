@@ -107,13 +107,17 @@ impl<N: Network> Engine<N> {
         let Some(exchange) = self.exchanges.get_mut(handle) else { return };
         let (upstream, timeout) = (exchange.upstream(), self.shared.settings.read_timeout);
         let stream = exchange.stream || self.shared.upstreams[upstream].target.tls.is_some();
-        let delay = self.peers[upstream].pace.resend_delay(stream).min(timeout);
+        let peer = &self.peers[upstream];
+        // A new connection takes two round trips to give its first answer.
+        let least = if stream { peer.pool.distance() * 5 / 2 } else { Duration::ZERO };
+        let delay = peer.pace.resend_delay(stream).max(least).min(timeout);
         // Only an upstream's first turn has an early resend, which leaves a send for its second.
         (exchange.turn_began, exchange.resend_at) =
             (now, (exchange.sends[upstream] == 0 && delay < timeout).then_some(now + delay));
         let alone = exchange.is_probe || exchange.sends[upstream] > 0;
+        let due = exchange.deadline.min(now + delay);
         self.enqueue(handle, upstream, alone);
-        self.sweep_by(now + delay);
+        self.sweep_by(due);
     }
 
     /// Has a copy go to `upstream`, unless one is queued or it has had enough. If `alone`, it shares no connection.
@@ -164,7 +168,7 @@ impl<N: Network> Engine<N> {
             self.resend_early(handle, now);
             self.sweep_by(turn_ends);
         } else {
-            let due = exchange.resend_at.unwrap_or(turn_ends);
+            let due = exchange.resend_at.map_or(turn_ends, |due| due.min(turn_ends));
             self.sweep_by(due);
         }
     }
