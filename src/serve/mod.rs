@@ -78,6 +78,7 @@ pub fn run(flags: &Flags, registry: Arc<Registry>) -> ExitCode {
 async fn serve(flags: &Flags, registry: Arc<Registry>) -> Result<(), String> {
     let mut signals = Signals::new().map_err(|error| format!("error: cannot handle signals: {error}"))?;
     logging::install();
+    doorstep_insight::start_recording();
     let pidfile = given(&flags.pidfile).map(PidFile::new);
     let handover = given(&flags.handover).map(prepare_handover).transpose()?;
     let conf = given(&flags.conf).unwrap_or(Path::new("Corefile"));

@@ -19,4 +19,4 @@ pub use control::{Failure, Origin, Server, Signals};
 pub use handover::Handover;
 pub use harness::Harness;
 pub use plugin::{Plugin, Remark, Resolution, Step, Tasks};
-pub use query::{Answerer, Job, Link, Pending, Request, Route, Router, Served, Transport};
+pub use query::{Answerer, Job, Link, Pending, Request, Route, Router, Served, Transport, set_observer};

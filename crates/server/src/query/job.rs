@@ -12,6 +12,7 @@ use std::time::Instant;
 use doorstep_wire::{Answer, Query, Rcode, Rejection};
 
 use super::link::OwnedLink;
+use super::observer;
 use crate::budget::{Refusal, Waiting};
 use crate::metrics::{Counter, Family};
 use crate::{Link, Request, Router, Transport};
@@ -104,6 +105,7 @@ impl Job {
         let Some(head) = router.route(request) else {
             answer.reset(&request.query.question, Rcode::REFUSED);
             router.unrouted().count(request, answer);
+            observer::show(request, answer);
             return None;
         };
         if let Some(waiter) = head.advance(request, answer) {
@@ -131,6 +133,7 @@ impl Job {
     fn finish(&mut self, link: Link<'_>) {
         link.unwind(0, &mut self.request, &mut self.answer);
         self.request.settle(0, &mut self.answer);
+        observer::show(&self.request, &self.answer);
     }
 
     #[inline]

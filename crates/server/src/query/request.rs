@@ -100,7 +100,7 @@ impl Request {
 
     /// Forgets the last query's way through the chain.
     #[inline]
-    pub(crate) fn restart(&mut self, now: Instant) {
+    pub fn restart(&mut self, now: Instant) {
         (self.now, self.received) = (now, now);
         self.has_own_subnet =
             !self.query.options.is_empty() && self.query.options.get(OptionCode::CLIENT_SUBNET).is_some();
