@@ -118,20 +118,22 @@ impl Instance<'_> {
         let pre_stop = self.skew_seconds.filter(|_| !self.hands_over()).map(
             |seconds| json!({"preStop": {"exec": {"command": ["sh", "-c", format!("sleep {seconds} && kill -9 1")]}}}),
         );
-        let host_address = json!({"fieldRef": {"fieldPath": "status.hostIP"}});
-        let host_address = json!([{"name": Corefile::HOST_ADDRESS_VARIABLE, "valueFrom": host_address}]);
         let serves = json!({
             "exec": {"command": ["sh", "-c", format!("test -s {PID_FILE}")]},
             "periodSeconds": 1,
             "timeoutSeconds": 5,
             "failureThreshold": 60,
         });
+        let from_pod = |name, field| json!({"name": name, "valueFrom": {"fieldRef": {"fieldPath": field}}});
+        let mut env = Vec::new();
+        env.extend(cache.metrics_on_host_address.then(|| from_pod(Corefile::HOST_ADDRESS_VARIABLE, "status.hostIP")));
+        env.extend(self.hands_over().then(|| from_pod("POD_UID", "metadata.uid")));
         let probe = probe(Some(&cache.address.value), self.ports.health.value, "/health");
         json!({
             "name": "node-cache",
             "image": cache.doorstep_image.as_ref().unwrap_or(&cache.stock_image).reference,
             "args": arguments,
-            "env": cache.metrics_on_host_address.then_some(host_address),
+            "env": (!env.is_empty()).then_some(env),
             "ports": declared,
             "resources": {
                 "requests": {"cpu": cache.cpu_request, "memory": cache.memory_request},
