@@ -4,9 +4,7 @@ use std::convert::Infallible;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
-use tokio::sync::OnceCell;
-
-use crate::iptables::{Backend, Family};
+use crate::iptables::{self, Family};
 use crate::metrics::SetupError;
 use crate::netlink::AddressWatch;
 use crate::rules::{Goal, Rule};
@@ -92,13 +90,12 @@ impl Host {
     }
 
     async fn apply_rules(&self, addresses: &[IpAddr], goal: Goal) -> bool {
-        static BACKEND: OnceCell<Backend> = OnceCell::const_new();
         let mut changed = false;
         for family in Family::BOTH {
             let of_family = addresses.iter().filter(|&&address| Family::of(address) == family);
             let rules: Vec<_> = of_family.flat_map(|&each| Rule::all(each, self.dns_port, self.health_port)).collect();
             if self.firewall && !rules.is_empty() {
-                changed |= BACKEND.get_or_init(Backend::detect).await.apply(family, &rules, goal).await;
+                changed |= iptables::apply(family, &rules, goal).await;
             }
         }
         changed

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
+use tokio::sync::OnceCell;
 
 use crate::metrics::SetupError;
 use crate::rules::{self, Goal, Rule};
@@ -41,12 +42,12 @@ impl Family {
     }
 
     /// Asking iptables-legacy about a table would load it into the kernel of a host that has no use for it.
-    fn has_legacy_mangle_table(self) -> bool {
+    fn has_legacy_table(self, table: &str) -> bool {
         let names = match self {
             Self::V4 => "/proc/net/ip_tables_names",
             Self::V6 => "/proc/net/ip6_tables_names",
         };
-        std::fs::read_to_string(names).is_ok_and(|names| names.lines().any(|name| name == "mangle"))
+        std::fs::read_to_string(names).is_ok_and(|names| names.lines().any(|name| name == table))
     }
 }
 
@@ -62,37 +63,63 @@ enum Error {
     Unsettled,
 }
 
+impl Error {
+    fn is_lock(&self) -> bool {
+        matches!(self, Self::Failed(_, message) if message.contains("holding the xtables lock"))
+    }
+}
+
+/// Brings `rules` to `goal`, and says whether that took a change. With nothing to do it runs one program.
+pub(crate) async fn apply(family: Family, rules: &[Rule], goal: Goal) -> bool {
+    static BACKEND: OnceCell<Backend> = OnceCell::const_new();
+    let outcome = async { BACKEND.get_or_try_init(Backend::detect).await?.converge(family, rules, goal).await };
+    outcome.await.unwrap_or_else(|error| {
+        let kind = if error.is_lock() { SetupError::IPTABLES_LOCK } else { SetupError::IPTABLES };
+        kind.report(format_args!("Cannot update the firewall rules: {error}"));
+        false
+    })
+}
+
 /// A backend, as the part of the programs' names that selects it.
-#[derive(Clone, Copy)]
-pub(crate) struct Backend(&'static str);
+#[derive(Clone, Copy, PartialEq)]
+struct Backend(&'static str);
 
 impl Backend {
     const NFT: Self = Self("-nft");
     const LEGACY: Self = Self("-legacy");
     const ON_PATH: Self = Self("");
 
-    /// The backend that holds kubelet's chains, or else whichever `iptables` is.
-    pub(crate) async fn detect() -> Self {
-        let legacy = Family::BOTH.into_iter().filter(|family| family.has_legacy_mangle_table());
-        let nft = Family::BOTH.map(|family| (Self::NFT, family));
-        for (backend, family) in nft.into_iter().chain(legacy.map(|family| (Self::LEGACY, family))) {
-            let listing = run(backend.program(family, ""), &["-t", "mangle", "-S"], "").await.unwrap_or_default();
-            if listing.lines().any(|line| KUBELET_CHAINS.contains(&line)) {
+    /// The backend that holds kubelet's chains, or else the only one that filters input, or else `iptables` itself.
+    async fn detect() -> Result<Self, Error> {
+        let is_kubelets = |line: &str| KUBELET_CHAINS.contains(&line);
+        for backend in [Self::NFT, Self::LEGACY] {
+            if backend.lists(&["mangle", "-S"], is_kubelets).await? {
                 log::info!("Using iptables{}, as kubelet does", backend.0);
-                return backend;
+                return Ok(backend);
             }
         }
-        Self::ON_PATH
+        let filters = |line: &str| line.starts_with("-A ") || line == "-P INPUT DROP";
+        let input = ["filter", "-S", "INPUT"];
+        Ok(match (Self::NFT.lists(&input, filters).await?, Self::LEGACY.lists(&input, filters).await?) {
+            (true, false) => Self::NFT,
+            (false, true) => Self::LEGACY,
+            _ => Self::ON_PATH,
+        })
     }
 
-    /// Brings `rules` to `goal`, and says whether that took a change. With nothing to do it runs one program.
-    pub(crate) async fn apply(self, family: Family, rules: &[Rule], goal: Goal) -> bool {
-        self.converge(family, rules, goal).await.unwrap_or_else(|error| {
-            let locked = matches!(&error, Error::Failed(_, message) if message.contains("holding the xtables lock"));
-            let kind = if locked { SetupError::IPTABLES_LOCK } else { SetupError::IPTABLES };
-            kind.report(format_args!("Cannot update the firewall rules: {error}"));
-            false
-        })
+    /// Whether the listing of a table has such a line, in either family. Fails only where asking later may tell more.
+    async fn lists(self, table_and_command: &[&str], is_sought: impl Fn(&str) -> bool) -> Result<bool, Error> {
+        for family in Family::BOTH {
+            if self == Self::LEGACY && !family.has_legacy_table(table_and_command[0]) {
+                continue;
+            }
+            match run(self.program(family, ""), &[&["-t"], table_and_command].concat(), "").await {
+                Ok(listing) if listing.lines().any(&is_sought) => return Ok(true),
+                Err(error) if error.is_lock() || matches!(error, Error::Overdue(_)) => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(false)
     }
 
     async fn converge(self, family: Family, rules: &[Rule], goal: Goal) -> Result<bool, Error> {
