@@ -80,8 +80,11 @@ impl Field {
     }
 
     pub fn domain(&self) -> Result<Written, Diagnostic> {
-        let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-        self.text_like("a domain name", |text| !text.is_empty() && text.len() <= 254 && text.chars().all(allowed))
+        let allowed = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+        let is_label = |label: &str| (1..=63).contains(&label.len()) && label.chars().all(allowed);
+        self.text_like("a domain name", |text| {
+            text == "." || (text.len() <= 254 && text.strip_suffix('.').unwrap_or(text).split('.').all(is_label))
+        })
     }
 
     pub fn address(&self) -> Result<Written, Diagnostic> {

@@ -14,6 +14,7 @@ fn values_of_the_wrong_kind_are_refused() {
         ("nodelocaldns_ds_nodeselector: 'cache: true'", "quotes"),
         ("nodelocaldns_external_zones: [{zones: [a.test]}]", "nameservers"),
         ("coredns_additional_configs: [log]", "block of text"),
+        ("dns_domain: a..b", "domain name"),
         ("serial: 0", "from 1"),
     ] {
         site(variables).refused(&["k8s_cluster.yml:1", variables.split(':').next().unwrap(), words]);
