@@ -15,8 +15,9 @@ pub fn read(directive: &Directive, setup: &mut Setup<'_>) -> Result<Autopath, Di
     let (zones, source) = (setup.zones(&words[..words.len() - 1])?, &words[words.len() - 1]);
     let for_pods = source.text == "@kubernetes";
     let file = if for_pods {
-        if !setup.has("kubernetes") {
-            setup.report(source.warning("this block has no `kubernetes`").help("add it, with `pods verified`"));
+        if !setup.sibling("kubernetes").is_some_and(verifies_pods) {
+            let fault = source.warning("no query is walked, since this block does not watch pods");
+            setup.report(fault.help("give it `kubernetes` with `pods verified`"));
         }
         setup.read_optional_file(Path::new(OWN_RESOLV_CONF), Setup::WATCH_INTERVAL, source)?
     } else if source.text.starts_with('@') {
@@ -29,6 +30,11 @@ pub fn read(directive: &Directive, setup: &mut Setup<'_>) -> Result<Autopath, Di
         setup.report(source.warning("this file has no search path").help("add a line like `search example.org`"));
     }
     Ok(Autopath { zones, for_pods, search, span: directive.name.span.clone() })
+}
+
+fn verifies_pods(kubernetes: &Directive) -> bool {
+    let pods = kubernetes.options.iter().rfind(|option| option.name.text == "pods");
+    pods.and_then(|option| option.args.first()).is_some_and(|mode| mode.text == "verified")
 }
 
 /// The last `search` or `domain` line counts, as for the C library.

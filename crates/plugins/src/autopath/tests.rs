@@ -1,6 +1,6 @@
 use doorstep_wire::{Rcode, Record, Section};
 
-use crate::testing::{Fixture, asked, refusal, upstream};
+use crate::testing::{Fixture, asked, load, refusal, upstream};
 
 /// Only `exists` has an address, and `fails` gets SERVFAIL.
 fn serve(exists: &'static str, fails: &'static str) -> Fixture {
@@ -40,6 +40,16 @@ fn only_a_first_guess_starts_a_walk() {
 fn a_failed_guess_is_not_passed_over() {
     assert_eq!(serve("db.", "db.b.example.").ask("db.a.example A").rcode, "NXDOMAIN");
     assert_eq!(asked(), ["db.a.example. A", "db.b.example. A"]);
+}
+
+#[test]
+fn it_warns_unless_pods_are_watched() {
+    for (kubernetes, warnings) in
+        [("", 1), ("kubernetes {\npods insecure\n}", 1), ("kubernetes {\npods verified\n}", 0)]
+    {
+        let loaded = load(&format!(". {{\nautopath @kubernetes\n{kubernetes}\n}}"), &[]);
+        assert_eq!((loaded.has_errors(), loaded.diagnostics.len()), (false, warnings));
+    }
 }
 
 #[test]

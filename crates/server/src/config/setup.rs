@@ -69,9 +69,14 @@ impl Setup<'_> {
 
     /// Whether the block also has the directive `name`. Reach its plugin with [`crate::Link::plugin`].
     pub fn has(&mut self, name: &str) -> bool {
-        let found = self.siblings.iter().any(|directive| directive.name.text == name);
+        let found = self.sibling(name).is_some();
         self.depend_on(&[found.into()]);
         found
+    }
+
+    /// The block's first line of the directive `name`, to warn of settings that do not go together.
+    pub fn sibling(&self, name: &str) -> Option<&Directive> {
+        self.siblings.iter().find(|directive| directive.name.text == name)
     }
 
     /// Whether the Corefile is only being checked, far from where it will run.
