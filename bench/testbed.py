@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+Figures = dict[str, float]
 HERE = Path(__file__).resolve().parent
 CACHE, UPSTREAM = "169.254.25.10", "10.233.0.3"
 NODE, POD, CLUSTER = (f"bench{os.getpid()}-{name}" for name in ("node", "pod", "cluster"))
@@ -38,6 +39,11 @@ TOPOLOGY = f"""
 """
 
 
+def ip(commands: str) -> None:
+    for line in commands.replace(";", "\n").strip().splitlines():
+        subprocess.run(["ip", *line.split()], check=True)
+
+
 @contextmanager
 def testbed() -> Iterator[None]:
     """Set the network up, and work in a scratch folder that holds the configs and dnsload."""
@@ -47,8 +53,7 @@ def testbed() -> Iterator[None]:
             shutil.copyfile(config, config.name)
         subprocess.run(["cc", "-O2", "-o", "dnsload", HERE / "dnsload.c"], check=True)
         try:
-            for line in TOPOLOGY.replace(";", "\n").strip().splitlines():
-                subprocess.run(["ip", *line.split()], check=True)
+            ip(TOPOLOGY)
             yield
         finally:
             for name in (NODE, POD, CLUSTER):
