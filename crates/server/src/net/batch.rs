@@ -3,8 +3,10 @@
 
 use std::cell::RefCell;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, SocketAddrV6};
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
-use std::sync::Arc;
+use std::ops::Range;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 use std::{io, mem, ptr};
 
 use libc::{cmsghdr, in_pktinfo, in6_pktinfo, iovec, mmsghdr, sockaddr_in, sockaddr_in6};
@@ -18,6 +20,15 @@ pub const MAX_RECEIVED: usize = 4096;
 /// Not a power of two, so that the slots do not all fall in one set of the processor's cache.
 const SLOT_STRIDE: usize = MAX_RECEIVED + 64;
 
+/// Fits any path, and a whole batch of them fits one message.
+const MAX_SEGMENT: usize = 512;
+
+/// Linux has segmentation for UDP since 4.18, and an older one would send a run as one datagram.
+static SEGMENTS_WORK: LazyLock<AtomicBool> = LazyLock::new(|| {
+    let probe = socket2::Socket::new(socket2::Domain::IPV4, socket2::Type::DGRAM, None);
+    probe.and_then(|socket| set_option(socket.as_fd(), libc::SOL_UDP, libc::UDP_SEGMENT, 0)).is_ok().into()
+});
+
 #[repr(C)]
 #[derive(Clone, Copy)]
 union Address {
@@ -25,7 +36,7 @@ union Address {
     v6: sockaddr_in6,
 }
 
-/// One control message, which names a datagram's local address.
+/// One control message, which names a datagram's local address or the length of its segments.
 #[repr(C)]
 #[derive(Clone, Copy)]
 struct Control {
@@ -38,6 +49,7 @@ struct Control {
 union PacketInfo {
     v4: in_pktinfo,
     v6: in6_pktinfo,
+    segment_len: u16,
 }
 
 /// The arrays that the kernel reads and writes.
@@ -54,11 +66,12 @@ impl Headers {
         Box::new(unsafe { mem::zeroed() })
     }
 
-    /// Points a message at its own vector, peer and control. A length of 0 leaves that part out.
+    /// Points a message at its vectors, and at its own peer and control. A length of 0 leaves that part out.
     #[inline]
-    fn link(&mut self, index: usize, peer_len: usize, control_len: usize) {
+    fn link(&mut self, index: usize, vectors: Range<usize>, peer_len: usize, control_len: usize) {
         let header = &mut self.messages[index].msg_hdr;
-        (header.msg_iov, header.msg_iovlen) = (&raw mut self.vectors[index], 1);
+        (header.msg_iov, header.msg_iovlen) =
+            ((&raw mut self.vectors).cast::<iovec>().wrapping_add(vectors.start), vectors.len() as _);
         header.msg_name = if peer_len > 0 { (&raw mut self.peers[index]).cast() } else { ptr::null_mut() };
         header.msg_control = if control_len > 0 { (&raw mut self.controls[index]).cast() } else { ptr::null_mut() };
         (header.msg_namelen, header.msg_controllen) = (peer_len as _, control_len as _);
@@ -80,9 +93,14 @@ pub fn watch_readable<Socket: AsRawFd + Into<OwnedFd>>(socket: Arc<Socket>) -> i
 pub(crate) fn report_local_addresses(socket: BorrowedFd<'_>, ipv6: bool) -> io::Result<()> {
     let (level, name) =
         if ipv6 { (libc::IPPROTO_IPV6, libc::IPV6_RECVPKTINFO) } else { (libc::IPPROTO_IP, libc::IP_PKTINFO) };
-    let on: libc::c_int = 1;
+    set_option(socket, level, name, 1)
+}
+
+fn set_option(socket: BorrowedFd<'_>, level: libc::c_int, name: libc::c_int, value: libc::c_int) -> io::Result<()> {
     // SAFETY: the value is a live `c_int`, and its size goes with it.
-    match unsafe { libc::setsockopt(socket.as_raw_fd(), level, name, (&raw const on).cast(), size_of_val(&on) as _) } {
+    match unsafe {
+        libc::setsockopt(socket.as_raw_fd(), level, name, (&raw const value).cast(), size_of_val(&value) as _)
+    } {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),
     }
@@ -120,7 +138,7 @@ impl Inbox {
         for index in 0..mem::take(&mut self.used) {
             let slot = self.slots.as_mut_ptr().wrapping_add(index * SLOT_STRIDE);
             self.headers.vectors[index] = iovec { iov_base: slot.cast(), iov_len: MAX_RECEIVED };
-            self.headers.link(index, size_of::<Address>(), size_of::<Control>());
+            self.headers.link(index, index..index + 1, size_of::<Address>(), size_of::<Control>());
         }
         let messages = self.headers.messages.as_mut_ptr();
         // SAFETY: each header points at its own slot, peer and control with their true lengths, and none of those
@@ -190,31 +208,77 @@ impl Outbox {
 
     /// Sends all without blocking. A datagram that fails is dropped, and `failed` hears why.
     pub fn send(&mut self, socket: BorrowedFd<'_>, mut failed: impl FnMut(io::Error)) {
+        let mut segments =
+            self.parcels.first().is_some_and(|parcel| parcel.peer.is_none()) && SEGMENTS_WORK.load(Relaxed);
+        if segments {
+            self.parcels.sort_unstable_by_key(Parcel::len);
+        }
         OUTGOING.with_borrow_mut(|headers| {
-            for parcels in self.parcels.chunks(BATCH) {
-                for (index, parcel) in parcels.iter().enumerate() {
-                    let bytes = &self.bytes[parcel.start..parcel.end];
-                    headers.vectors[index] = iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
-                    let peer_len = parcel.peer.map_or(0, |peer| set_peer(&mut headers.peers[index], peer));
-                    let control_len = parcel.local.map_or(0, |local| set_local(&mut headers.controls[index], local));
-                    headers.link(index, peer_len, control_len);
-                }
-                let mut sent = 0;
-                while sent < parcels.len() {
-                    let rest = &mut headers.messages[sent..parcels.len()];
-                    // SAFETY: these headers were just pointed at live bytes, with their true lengths.
-                    let count = unsafe {
-                        libc::sendmmsg(socket.as_raw_fd(), rest.as_mut_ptr(), rest.len() as _, libc::MSG_DONTWAIT as _)
-                    };
-                    if count < 0 {
-                        failed(io::Error::last_os_error());
+            let mut rest = self.parcels.as_slice();
+            while !rest.is_empty() {
+                let count = headers.describe(&self.bytes, rest, segments);
+                // SAFETY: that many headers were just pointed at live bytes, with their true lengths.
+                let sent = unsafe {
+                    libc::sendmmsg(
+                        socket.as_raw_fd(),
+                        headers.messages.as_mut_ptr(),
+                        count as _,
+                        libc::MSG_DONTWAIT as _,
+                    )
+                };
+                if sent < 0 {
+                    let error = io::Error::last_os_error();
+                    // Some devices and IPsec cannot take a run of segments.
+                    if parcel_count(&headers.messages[0]) > 1
+                        && matches!(error.raw_os_error(), Some(libc::EIO | libc::EINVAL))
+                    {
+                        SEGMENTS_WORK.store(false, Relaxed);
+                        segments = false;
+                        continue;
                     }
-                    sent += count.max(1) as usize;
+                    failed(error);
                 }
+                rest = &rest[headers.messages[..sent.max(1) as usize].iter().map(parcel_count).sum::<usize>()..];
             }
         });
         self.bytes.clear();
         self.parcels.clear();
+    }
+}
+
+#[allow(clippy::unnecessary_cast, reason = "the field is an `int` with musl")]
+fn parcel_count(message: &mmsghdr) -> usize {
+    message.msg_hdr.msg_iovlen as usize
+}
+
+impl Parcel {
+    fn len(&self) -> usize {
+        self.end - self.start
+    }
+}
+
+impl Headers {
+    /// Makes messages of the first [`BATCH`] parcels, and returns their number. With `segments`, a run of parcels of one
+    /// length is one message, which the kernel routes and filters once and cuts up last.
+    #[inline]
+    fn describe(&mut self, bytes: &[u8], parcels: &[Parcel], segments: bool) -> usize {
+        let is_run = |a: &Parcel, b: &Parcel| segments && a.len() == b.len() && a.len() <= MAX_SEGMENT;
+        let (mut message, mut vector) = (0, 0);
+        for run in parcels[..parcels.len().min(BATCH)].chunk_by(is_run) {
+            let peer_len = run[0].peer.map_or(0, |peer| set_peer(&mut self.peers[message], peer));
+            let control_len = match run {
+                [only] => only.local.map_or(0, |local| set_local(&mut self.controls[message], local)),
+                _ => set_segment_len(&mut self.controls[message], run[0].len()),
+            };
+            self.link(message, vector..vector + run.len(), peer_len, control_len);
+            for parcel in run {
+                let bytes = &bytes[parcel.start..parcel.end];
+                self.vectors[vector] = iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
+                vector += 1;
+            }
+            message += 1;
+        }
+        message
     }
 }
 
@@ -257,7 +321,45 @@ fn set_local(control: &mut Control, local: IpAddr) -> usize {
             (libc::IPPROTO_IPV6, libc::IPV6_PKTINFO, size_of::<in6_pktinfo>())
         }
     };
-    let length = mem::offset_of!(Control, info) + length;
-    (control.header.cmsg_level, control.header.cmsg_type, control.header.cmsg_len) = (level, kind, length as _);
-    length
+    control.label(level, kind, length)
+}
+
+fn set_segment_len(control: &mut Control, length: usize) -> usize {
+    control.info.segment_len = length as u16;
+    control.label(libc::SOL_UDP, libc::UDP_SEGMENT, size_of::<u16>())
+}
+
+impl Control {
+    /// Returns the whole length.
+    #[inline]
+    fn label(&mut self, level: libc::c_int, kind: libc::c_int, info_len: usize) -> usize {
+        let length = mem::offset_of!(Control, info) + info_len;
+        (self.header.cmsg_level, self.header.cmsg_type, self.header.cmsg_len) = (level, kind, length as _);
+        length
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::UdpSocket;
+
+    use super::*;
+
+    #[test]
+    fn runs_of_one_length_arrive_as_single_datagrams() {
+        let [sender, receiver] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
+        sender.connect(receiver.local_addr().unwrap()).unwrap();
+        let mut sent: Vec<_> = (0..100).map(|n| vec![n; [30, 30, 41, 600][usize::from(n % 4)]]).collect();
+        let (mut outbox, mut received) = (Outbox::default(), Vec::new());
+        sent.iter().for_each(|datagram| outbox.push(None, None, |out| out.extend_from_slice(datagram)));
+        outbox.send(sender.as_fd(), |error| panic!("{error}"));
+        receiver.set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
+        while received.len() < sent.len() {
+            receiver.peek(&mut [0]).unwrap();
+            Inbox::receive(receiver.as_fd(), |datagram| received.push(datagram.bytes.to_vec())).unwrap();
+        }
+        sent.sort();
+        received.sort();
+        assert_eq!(received, sent);
+    }
 }
