@@ -29,8 +29,27 @@ pub(crate) struct WatchedFile {
 
 impl WatchedFile {
     /// Whether the file differs from when it was read, or last asked about.
+    /// One that has gone is taken to be on its way back, so what it held is served meanwhile.
     pub fn take_change(&mut self) -> bool {
         let stamp = Stamp::of(&self.path);
-        std::mem::replace(&mut self.stamp, stamp) != stamp
+        std::mem::replace(&mut self.stamp, stamp) != stamp && stamp.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_goes_is_no_change_until_it_returns() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("hosts");
+        std::fs::write(&path, "one").unwrap();
+        let mut file = WatchedFile { stamp: Stamp::of(&path), path: path.clone(), interval: Duration::ZERO };
+        assert!(!file.take_change());
+        std::fs::remove_file(&path).unwrap();
+        assert!(!file.take_change());
+        std::fs::write(&path, "one").unwrap();
+        assert!(file.take_change() && !file.take_change());
     }
 }
