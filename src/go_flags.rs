@@ -4,7 +4,8 @@ use std::ffi::OsString;
 
 use clap::Command;
 
-/// Gives each flag two dashes and joins it to its value. A command's arguments are left alone.
+/// Gives each flag two dashes and joins it to its value. A command's arguments are left alone, but for
+/// the server's own flags in `check` and `explain`.
 pub fn to_long_options(flags: &Command, arguments: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
     let mut arguments = arguments.into_iter();
     let mut rewritten: Vec<_> = arguments.next().into_iter().collect();
@@ -29,7 +30,13 @@ pub fn to_long_options(flags: &Command, arguments: impl IntoIterator<Item = OsSt
         }
         rewritten.push(option);
     }
-    rewritten.extend(arguments);
+    let takes_ours = rewritten.last().is_some_and(|command| command == "check" || command == "explain");
+    rewritten.extend(arguments.map(|argument| match argument.to_str() {
+        Some(text) if takes_ours && matches!(text.split('=').next(), Some("-conf" | "-dns.port")) => {
+            format!("-{text}").into()
+        }
+        _ => argument,
+    }));
     rewritten
 }
 
@@ -79,5 +86,6 @@ mod tests {
     #[test]
     fn a_command_keeps_its_own_syntax() {
         assert_eq!(rewrite("doorstep render -i hosts -conf"), "doorstep render -i hosts -conf");
+        assert_eq!(rewrite("doorstep explain a -n b -conf c"), "doorstep explain a -n b --conf c");
     }
 }

@@ -1,5 +1,7 @@
 //! Doorstep's command line: parse arguments, call a crate, print.
 
+mod check;
+mod explain;
 mod go_flags;
 mod output;
 mod render;
@@ -26,6 +28,10 @@ struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Subcommand {
+    /// Find the faults of a Corefile, of manifests or of an inventory
+    Check(check::Flags),
+    /// Say which block takes a name, what each directive does to it, and who answers
+    Explain(explain::Flags),
     /// Print the DNS objects for a Kubespray inventory, ready for `kubectl apply -f -`
     Render(render::Flags),
 }
@@ -36,7 +42,9 @@ pub fn main(registry: Registry) -> ExitCode {
     let arguments = Arguments::parse_from(go_flags::to_long_options(&server_flags, std::env::args_os()));
     let registry = Arc::new(registry);
     match arguments.command {
+        Some(Subcommand::Check(flags)) => check::run(&flags, registry),
+        Some(Subcommand::Explain(flags)) => explain::run(&flags, registry),
         None => serve::run(&arguments.serve, registry),
-        Some(Subcommand::Render(flags)) => render::run(&flags),
+        Some(Subcommand::Render(flags)) => render::run(&flags, registry),
     }
 }

@@ -3,17 +3,22 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
-use doorstep_corefile::{Diagnostic, Span, System, parse};
-use doorstep_kubespray::{Corefile, Part, Program, Rendered, Request, Role, render, to_yaml};
+use doorstep_kubespray::{Part, Rendered, Request, Role, to_yaml};
+use doorstep_server::Registry;
 
-use crate::output::{complain, wants_colour};
+use crate::check::{PluginFlags, show_findings};
+use crate::output::complain;
 
 #[derive(Args)]
+#[command(mut_arg("inventory", |arg| arg.required(true)))]
 pub struct Flags {
     #[command(flatten)]
     inventory: InventoryFlags,
+    #[command(flatten)]
+    plugins: PluginFlags,
     /// Print only the objects of the caches, or only those of CoreDNS
     #[arg(long, value_name = "PART")]
     only: Option<PartName>,
@@ -26,13 +31,13 @@ pub struct Flags {
 #[derive(Args)]
 pub struct InventoryFlags {
     /// A hosts file, or a folder of them; may be repeated
-    #[arg(short, long, value_name = "PATH", required = true)]
+    #[arg(short, long, value_name = "PATH")]
     inventory: Vec<PathBuf>,
     /// KEY=VALUE, JSON or @FILE, as in Ansible; may be repeated
-    #[arg(short, long, value_name = "VARIABLES")]
+    #[arg(short, long, value_name = "VARIABLES", requires = "inventory")]
     extra_vars: Vec<String>,
     /// Take defaults and image versions from this checkout of Kubespray
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", requires = "inventory")]
     kubespray: Option<PathBuf>,
     /// Open Ansible Vault with the password in this file; may be repeated
     #[arg(long, value_name = "FILE", env = "ANSIBLE_VAULT_PASSWORD_FILE")]
@@ -63,14 +68,11 @@ enum RoleName {
     Coredns,
 }
 
-pub fn run(flags: &Flags) -> ExitCode {
-    let outcome = render(&flags.inventory.request(), &stock_faults);
-    let colour = wants_colour(&io::stderr());
-    outcome.diagnostics.iter().for_each(|diagnostic| complain(&(diagnostic.render(colour) + "\n")));
-    let Some(rendered) = outcome.rendered.filter(|_| !outcome.diagnostics.iter().any(Diagnostic::is_error)) else {
-        return ExitCode::FAILURE;
-    };
-    match selected(flags, &rendered).and_then(|text| print(&text)) {
+pub fn run(flags: &Flags, registry: Arc<Registry>) -> ExitCode {
+    let report = flags.plugins.checker(registry).inventory(&flags.inventory.request());
+    show_findings(&report);
+    let Some(rendered) = report.rendered.as_ref().filter(|_| report.errors() == 0) else { return ExitCode::FAILURE };
+    match selected(flags, rendered).and_then(|text| print(&text)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(message) => {
             complain(&format!("error: {message}"));
@@ -102,16 +104,4 @@ fn print(text: &str) -> Result<(), String> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the result: {error}")),
         _ => Ok(()),
     }
-}
-
-/// The directives of a standby Corefile that its stock image lacks.
-fn stock_faults(corefile: &Corefile) -> Vec<Span> {
-    const NODE_CACHE: &str = "bind bufsize cache debug dns64 errors forward health hosts loadbalance log loop pprof \
-        prometheus reload rewrite template timeouts trace whoami";
-    let lacks = |name: &str| match corefile.program {
-        Program::NodeCache => !NODE_CACHE.split(' ').any(|known| known == name),
-        _ => name == "no_aaaa",
-    };
-    let directives = parse(&corefile.source, &System).blocks.into_iter().flat_map(|block| block.directives);
-    directives.filter(|directive| lacks(&directive.name.text)).map(|directive| directive.name.span).collect()
 }

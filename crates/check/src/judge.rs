@@ -131,7 +131,7 @@ fn for_image(found: Diagnostic, image: Option<Image>) -> Option<Diagnostic> {
         None => Some(found),
         Some(image) => found.is_error().then(|| Diagnostic {
             severity: Severity::Warning,
-            help: Some(format!("{image} may take it, so it is let through unchecked")),
+            help: Some(format!("{image} may take it, so it is let through; `check` and `explain` pass over it")),
             ..found
         }),
     }

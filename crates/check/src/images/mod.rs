@@ -92,7 +92,7 @@ impl Image {
                     self.since(since, &option.name, &format!("option `{newer}` of `{name}`"))
                 }));
             }
-            found.extend(braces::fault(self, directive));
+            found.extend(braces::trailing(self, directive).or_else(|| braces::empty_block(self, directive)));
             found.extend(syntax::faults(self, directive));
         }
         found
@@ -107,6 +107,11 @@ impl Image {
     }
 
     fn key_fault(self, key: &Word) -> Option<Diagnostic> {
+        let has_capitals = key.text.contains(|c: char| c.is_ascii_uppercase()) && !key.text.contains(['_', '/']);
+        if has_capitals && self.coredns < Version(1, 14, 7) {
+            let doubt = key.warning(format!("in {self}, no query matches a zone that has capitals"));
+            return Some(doubt.help("write it in lower case"));
+        }
         let &(scheme, since) = SCHEMES.iter().find(|(scheme, _)| Image::scheme_of(key) == Some(scheme))?;
         self.since(since, key, &format!("`{scheme}://`"))
     }

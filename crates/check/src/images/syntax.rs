@@ -15,10 +15,15 @@ pub fn faults(image: Image, directive: &Directive) -> Vec<Diagnostic> {
     let is_weighted = first.is_some_and(|policy| policy.text == "weighted");
     let mut found = Vec::new();
     match directive.name.text.as_str() {
-        "cache" => found.extend(options("serve_stale").filter_map(|option| stale_fault(image, option))),
-        "dns64" if !directive.options.is_empty() => {
-            found.extend(first.map(|word| refused(word, "a prefix before a `{ }` block", "use the option `prefix`")));
+        "acl" => {
+            let numbered = directive.options.iter().flat_map(|rule| &rule.args).filter(|word| is_numbered_type(word));
+            found.extend(numbered.map(|word| refused(word, "a type by number", "write the type's name")));
         }
+        "cache" => found.extend(options("serve_stale").filter_map(|option| stale_fault(image, option))),
+        "dns64" if first.is_some() => found.extend(directive.options.first().map(|option| {
+            let doubt = option.name.warning(format!("{image} ignores the options after a prefix argument"));
+            doubt.help("move the prefix into the block, as `prefix`")
+        })),
         "errors" => {
             let word = options("consolidate")
                 .flat_map(|option| option.args.iter().skip(2))
@@ -47,6 +52,10 @@ pub fn faults(image: Image, directive: &Directive) -> Vec<Diagnostic> {
     found
 }
 
+fn is_numbered_type(word: &Word) -> bool {
+    word.text.strip_prefix("TYPE").is_some_and(|number| number.parse::<u16>().is_ok())
+}
+
 /// `serve_stale DURATION verify TIMEOUT TTL RECHECK`, or the same with `immediate` and no timeout.
 fn stale_fault(image: Image, option: &Directive) -> Option<Diagnostic> {
     let rest = option.args.get(2..)?;
@@ -65,6 +74,9 @@ fn upstream_fault(image: Image, word: &Word) -> Option<Diagnostic> {
         "https" => image.since(V(1, 14, 5), word, "upstreams over HTTPS"),
         "dns" | "tls" if is_host => image.since(V(1, 14, 4), word, "upstreams by host name"),
         "tls" if server.contains('%') => image.since(V(1, 13, 2), word, "server name after `%`"),
+        "dns" if server.ends_with(']') => {
+            Some(word.error(format!("{image} refuses brackets without a port")).help("add `:53`"))
+        }
         "dns" | "tls" => None,
         _ => {
             Some(word.error(format!("{image} does not forward over `{scheme}://`")).help("use plain DNS, or `tls://`"))

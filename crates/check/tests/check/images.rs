@@ -18,6 +18,9 @@ fn a_feature_is_refused_up_to_the_release_before_its_own() {
         ("errors {\nconsolidate 1m x warning show_first\n}", "show_first", "node-cache", "coredns:1.14.0"),
         ("reload 10s 0s", "0s", "coredns:1.14.1", "coredns:1.14.2"),
         ("header {\nset ra\n}", "set", "coredns:1.12.4", "coredns:1.12.3"),
+        ("loop {\n}", "{", "node-cache", "doorstep"),
+        ("forward . [fd00::1]", "[fd00::1]", "coredns:1.13.1", "doorstep"),
+        ("acl {\nblock type TYPE65\n}", "TYPE65", "coredns", "doorstep"),
         ("no_aaaa", "no_aaaa", "coredns", "doorstep"),
         ("local", "local", "node-cache", "coredns"),
         ("dnssec", "dnssec", "doorstep", "coredns"),
@@ -66,6 +69,8 @@ fn warnings_depend_on_the_image() {
     assert_eq!(findings(&check_lines("coredns", "pprof\ntrace")), NONE);
     assert_eq!(check_lines("doorstep", "pprof\ntrace").warnings(), 2);
     assert_eq!(check_lines("coredns:1.8.6", "whoami").warnings(), 1);
+    assert_eq!(findings(&check("node-cache", "Corp.test {\nwhoami\n}")), ["warning 1 Corp.test"]);
+    assert_eq!(findings(&check("coredns:1.14.7", "Corp.test {\nwhoami\n}")), NONE);
     let guarded = "acl {\nblock net 10.0.0.0/8\n}\ncache\nwhoami";
     let warnings = ["1.14.1", "1.14.2", "1.14.6", "1.14.7"]
         .map(|version| check_lines(&format!("coredns:{version}"), guarded).warnings());
