@@ -1,5 +1,6 @@
 //! Directives that load, but together cannot do what was meant. What one directive shows alone is its own to report.
 
+use std::collections::HashSet;
 use std::net::{IpAddr, SocketAddr};
 
 use doorstep_corefile::{Block, Diagnostic, Directive};
@@ -14,7 +15,7 @@ const SERVING: &str = "bind cancel debug errors health metadata multisocket ppro
 
 pub fn block(block: &Block, image: Option<Image>) -> Vec<Diagnostic> {
     let mut found = Vec::from_iter(nothing_answers(block));
-    found.extend(named(block, "forward").filter_map(|forward| forwards_to_itself(block, forward)));
+    found.extend(forwards_to_itself(block));
     found.extend(hidden_templates(block));
     found.extend(image.and_then(|image| cache_before_acl(block, image)));
     found
@@ -35,8 +36,8 @@ fn nothing_answers(block: &Block) -> Option<Diagnostic> {
     })
 }
 
-fn forwards_to_itself(block: &Block, forward: &Directive) -> Option<Diagnostic> {
-    let bound: Vec<IpAddr> =
+fn forwards_to_itself(block: &Block) -> Option<Diagnostic> {
+    let bound: HashSet<IpAddr> =
         named(block, "bind").flat_map(|bind| &bind.args).filter_map(|word| word.text.parse().ok()).collect();
     let is_everywhere = named(block, "bind").next().is_none() || bound.iter().any(IpAddr::is_unspecified);
     // A view or a rewrite can make the second pass differ from the first.
@@ -44,11 +45,14 @@ fn forwards_to_itself(block: &Block, forward: &Directive) -> Option<Diagnostic> 
         return None;
     }
     // Only a port that the zone names is sure: a flag sets the default one.
-    let serves = |port: u16| block.keys.iter().any(|key| key.text.ends_with(&format!(":{port}")));
-    let own = forward.args.iter().skip(1).find(|word| {
+    let ports: HashSet<u16> = block.keys.iter().filter_map(|key| key.text.rsplit_once(':')?.1.parse().ok()).collect();
+    // A line for another zone may well hand its names to another block of this server.
+    let lines = named(block, "forward").filter(|line| line.args.first().is_some_and(|from| from.text == "."));
+    let own = lines.flat_map(|line| &line.args[1..]).find(|word| {
         let text = word.text.trim_start_matches("dns://");
         text.parse().or_else(|_| text.parse().map(|address| SocketAddr::new(address, 53))).is_ok_and(|server| {
-            serves(server.port()) && (bound.contains(&server.ip()) || is_everywhere && server.ip().is_loopback())
+            ports.contains(&server.port())
+                && (bound.contains(&server.ip()) || is_everywhere && server.ip().is_loopback())
         })
     })?;
     Some(own.warning("this block listens here, so it would forward to itself").help("name another server"))
