@@ -74,9 +74,7 @@ fn upstream_fault(image: Image, word: &Word) -> Option<Diagnostic> {
         "https" => image.since(V(1, 14, 5), word, "upstreams over HTTPS"),
         "dns" | "tls" if is_host => image.since(V(1, 14, 4), word, "upstreams by host name"),
         "tls" if server.contains('%') => image.since(V(1, 13, 2), word, "server name after `%`"),
-        "dns" if server.ends_with(']') => {
-            Some(word.error(format!("{image} refuses brackets without a port")).help("add `:53`"))
-        }
+        "dns" if server.ends_with(']') => image.since(V(1, 14, 2), word, "addresses in brackets without a port"),
         "dns" | "tls" => None,
         _ => {
             Some(word.error(format!("{image} does not forward over `{scheme}://`")).help("use plain DNS, or `tls://`"))

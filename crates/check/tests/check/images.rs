@@ -19,7 +19,7 @@ fn a_feature_is_refused_up_to_the_release_before_its_own() {
         ("reload 10s 0s", "0s", "coredns:1.14.1", "coredns:1.14.2"),
         ("header {\nset ra\n}", "set", "coredns:1.12.4", "coredns:1.12.3"),
         ("loop {\n}", "{", "node-cache", "doorstep"),
-        ("forward . [fd00::1]", "[fd00::1]", "coredns:1.13.1", "doorstep"),
+        ("forward . [fd00::1]", "[fd00::1]", "coredns:1.14.1", "coredns:1.14.2"),
         ("acl {\nblock type TYPE65\n}", "TYPE65", "coredns", "doorstep"),
         ("no_aaaa", "no_aaaa", "coredns", "doorstep"),
         ("local", "local", "node-cache", "coredns"),
