@@ -1,8 +1,10 @@
 //! Doorstep's command line: parse arguments, call a crate, print.
 
 mod check;
+mod completions;
 mod explain;
 mod go_flags;
+mod observe;
 mod output;
 mod render;
 mod serve;
@@ -10,7 +12,7 @@ mod serve;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::{Args, Command, Parser};
+use clap::{Args, Command, CommandFactory, Parser};
 pub use doorstep_plugins::registry;
 use doorstep_server::Registry;
 
@@ -32,8 +34,12 @@ enum Subcommand {
     Check(check::Flags),
     /// Say which block takes a name, what each directive does to it, and who answers
     Explain(explain::Flags),
+    #[command(flatten)]
+    Observe(observe::Command),
     /// Print the DNS objects for a Kubespray inventory, ready for `kubectl apply -f -`
     Render(render::Flags),
+    /// Print completions for a shell, or the manual page
+    Completions(completions::Flags),
 }
 
 /// Runs the command line with the directives of `registry`.
@@ -46,5 +52,10 @@ pub fn main(registry: Registry) -> ExitCode {
         Some(Subcommand::Explain(flags)) => explain::run(&flags, registry),
         None => serve::run(&arguments.serve, registry),
         Some(Subcommand::Render(flags)) => render::run(&flags, registry),
+        Some(Subcommand::Observe(command)) => observe::run(command),
+        Some(Subcommand::Completions(flags)) => {
+            output::say(completions::text(&flags, Arguments::command()).trim_end());
+            ExitCode::SUCCESS
+        }
     }
 }

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use doorstep_corefile::Source;
+use doorstep_insight::Control;
 use doorstep_server::logging::Printable;
 use doorstep_server::{Config, Failure, Handover, Loader, Origin, Registry, Server, Signals, budget, logging, net};
 
@@ -39,6 +40,9 @@ pub struct Flags {
     /// Take the sockets and the cache from the process that was started with the same folder, and give them to the next
     #[arg(long, value_name = "FOLDER", value_parser = parse_path)]
     handover: Option<PathBuf>,
+    /// The socket for `top`, `tail`, `status` and `cache`, or `off` [default: in /dev/shm, where they look for it]
+    #[arg(long, value_name = "PATH", env = "DOORSTEP_CONTROL", value_parser = parse_path)]
+    control: Option<PathBuf>,
     /// Do not list the zones at start
     #[arg(long, go_boolean = false)]
     quiet: bool,
@@ -78,7 +82,7 @@ pub fn run(flags: &Flags, registry: Arc<Registry>) -> ExitCode {
 async fn serve(flags: &Flags, registry: Arc<Registry>) -> Result<(), String> {
     let mut signals = Signals::new().map_err(|error| format!("error: cannot handle signals: {error}"))?;
     logging::install();
-    doorstep_insight::start_recording();
+    let mut control = Control::new(given(&flags.control));
     let pidfile = given(&flags.pidfile).map(PidFile::new);
     let handover = given(&flags.handover).map(prepare_handover).transpose()?;
     let conf = given(&flags.conf).unwrap_or(Path::new("Corefile"));
@@ -98,6 +102,7 @@ async fn serve(flags: &Flags, registry: Arc<Registry>) -> Result<(), String> {
             started = Server::start_with(loader, origin, handover.clone()) => started.map_err(describe)?,
             () = signals.stop() => return Ok(()),
         };
+        control.iter_mut().for_each(|control| control.open(&server));
         pidfile.as_ref().map(PidFile::write).transpose()?;
         if !flags.quiet {
             announce(&server.config(), is_built_in.then_some(default_port));

@@ -1,5 +1,6 @@
 //! Recent traffic as plain numbers that add up: over a server's threads, and over the servers of a node.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::time::Duration;
@@ -66,8 +67,10 @@ impl Totals {
         self.0.as_flattened().iter().sum()
     }
 
-    pub fn from(&self, source: Source) -> u64 {
-        self.0[source as usize].iter().sum()
+    /// Of the queries that reached a cache.
+    pub fn hit_ratio(&self) -> Option<f64> {
+        let [hits, misses] = [Source::Hit, Source::Miss].map(|source| self.0[source as usize].iter().sum());
+        ratio(hits, hits + misses)
     }
 
     pub fn with(&self, verdict: Verdict) -> u64 {
@@ -103,6 +106,14 @@ pub struct Traffic {
 }
 
 impl Traffic {
+    /// A table's rows that have any of the count with this index, the highest first.
+    pub fn ranked(&self, topic: Topic, count: usize) -> Vec<(&Subject, Counts)> {
+        let rows = self.rows.iter().filter(|(subject, counts)| subject.topic == topic && counts[count] > 0);
+        let mut rows: Vec<_> = rows.map(|(subject, counts)| (subject, *counts)).collect();
+        rows.sort_by_key(|(_, counts)| Reverse(counts[count]));
+        rows
+    }
+
     pub fn add(&mut self, other: Traffic) {
         self.seconds = self.seconds.max(other.seconds);
         self.totals.add(&other.totals);
@@ -132,4 +143,13 @@ pub const LATENCY_BUCKETS: usize = 96;
 
 pub fn latency_bucket(took: Duration) -> usize {
     (((took.as_secs_f32() * 1e6).log2() * 4.0) as usize).min(LATENCY_BUCKETS - 1)
+}
+
+/// The middle of a bucket in milliseconds, which is within a tenth of any time in it.
+pub fn latency_of_bucket(bucket: usize) -> f64 {
+    ((bucket as f64 + 0.5) / 4.0).exp2().round() / 1000.0
+}
+
+pub fn ratio(part: u64, whole: u64) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
 }

@@ -49,6 +49,7 @@ mod trace;
 mod view;
 mod whoami;
 
+pub use cache::Cache;
 use doorstep_server::Registry;
 pub use forward::Forward;
 pub use prometheus::metrics_page;

@@ -15,7 +15,7 @@ pub use config::{
     Block, BlockSettings, Config, Endpoint, Filter, HttpView, Key, ListenAddress, Loaded, Loader, Page, Registry,
     ReloadTimer, Setup, Stage, TcpLimits, View, Zones, parse_zones,
 };
-pub use control::{Failure, Origin, Server, Signals};
+pub use control::{Failure, LoadState, Origin, Server, Signals};
 pub use handover::Handover;
 pub use harness::Harness;
 pub use plugin::{Plugin, Remark, Resolution, Step, Tasks};

@@ -192,6 +192,18 @@ impl<'a> RecordRef<'a> {
         reader::read_name(self.message, self.fixed + FIXED_LEN + Layout::of(self.rtype(), self.data())?.prefix).ok()
     }
 
+    /// The part of a record's data that says where it leads, as printable text.
+    pub fn data_in_brief(&self) -> String {
+        match (self.address(), self.target(), self.data()) {
+            (Some(address), ..) => address.to_string(),
+            (_, Some(target), _) => target.to_string(),
+            (.., [length, text @ ..]) if self.rtype() == Rtype::TXT && usize::from(*length) == text.len() => {
+                format!("\"{}\"", text.escape_ascii())
+            }
+            (.., data) => format!("({} bytes)", data.len()),
+        }
+    }
+
     /// `None` if a name in the record cannot be read.
     pub fn to_record(&self) -> Option<Record> {
         let mut data = SmallVec::new();

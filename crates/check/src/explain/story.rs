@@ -5,7 +5,7 @@ use std::fmt;
 use doorstep_corefile::Span;
 use doorstep_server::ListenAddress;
 use doorstep_server::logging::Printable;
-use doorstep_wire::{RecordRef, Rtype, Section};
+use doorstep_wire::Section;
 
 use super::trace::Trace;
 use crate::judge::Subject;
@@ -65,7 +65,7 @@ impl Story {
             None => format!("  No directive of the block answers: {rcode}."),
         });
         for record in answer.section(Section::Answer).take(SHOWN_RECORDS) {
-            self.say(format!("    {} {} {} {}", record.name(), record.ttl(), record.rtype(), data(&record)));
+            self.say(format!("    {} {} {} {}", record.name(), record.ttl(), record.rtype(), record.data_in_brief()));
         }
         if count > SHOWN_RECORDS {
             self.say(format!("    and {} more", count - SHOWN_RECORDS));
@@ -75,18 +75,6 @@ impl Story {
 
 fn place(subject: &Subject, span: &Span) -> String {
     subject.places.find(span).to_string()
-}
-
-/// The part of a record's data that says where it leads.
-fn data(record: &RecordRef<'_>) -> String {
-    match (record.address(), record.target(), record.data()) {
-        (Some(address), ..) => address.to_string(),
-        (_, Some(target), _) => target.to_string(),
-        (.., [length, text @ ..]) if record.rtype() == Rtype::TXT && usize::from(*length) == text.len() => {
-            format!("\"{}\"", text.escape_ascii())
-        }
-        (.., data) => format!("({} bytes)", data.len()),
-    }
 }
 
 /// Without a final line break.

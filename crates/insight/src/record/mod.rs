@@ -39,6 +39,17 @@ pub fn start_recording() {
     doorstep_server::set_observer(observe);
 }
 
+pub fn uptime() -> Duration {
+    EPOCH.elapsed()
+}
+
+/// Since the start.
+pub fn totals() -> Totals {
+    let mut totals = Totals::default();
+    WORKERS.lock().iter().for_each(|worker| totals.add(&worker.totals()));
+    totals
+}
+
 /// At least the last `window`, over all threads.
 pub fn recent_traffic(window: Duration) -> Traffic {
     let (workers, now) = (WORKERS.lock().clone(), EPOCH.elapsed());

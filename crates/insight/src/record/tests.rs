@@ -34,10 +34,7 @@ impl Bench {
 }
 
 fn ranked(traffic: &Traffic, topic: Topic) -> Vec<(Option<IpAddr>, &str, Counts)> {
-    let rows = traffic.rows.iter().filter(|(subject, _)| subject.topic == topic);
-    let mut rows: Vec<_> = rows.map(|(subject, counts)| (subject.client, &*subject.name, *counts)).collect();
-    rows.sort_by_key(|(.., counts)| std::cmp::Reverse(*counts));
-    rows
+    traffic.ranked(topic, 0).into_iter().map(|(subject, counts)| (subject.client, &*subject.name, counts)).collect()
 }
 
 #[test]

@@ -55,6 +55,7 @@ impl Key<'_> {
     }
 }
 
+#[derive(Clone)]
 pub struct Entry {
     /// The answer, which holds the question, and then the key's variant.
     bytes: Box<[u8]>,

@@ -1,6 +1,7 @@
 //! `cache`: stores answers finished, and serves them with a copy and a few patches.
 
 mod entry;
+mod inspect;
 mod metrics;
 mod setup;
 mod snapshot;

@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use doorstep_server::budget::{CACHES, Lease};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::entry::{Entry, Key, Kind, Millis};
 use super::metrics::BUDGET_EVICTIONS;
@@ -14,6 +14,8 @@ use super::table::Table;
 const SHARDS_PER_THREAD: usize = 8;
 /// When the budget is passed, this part of it is freed at once, so that the search for the largest cache is rare.
 const TRIM_DIVISOR: usize = 256;
+/// Entries that a listing or a flush looks at under one lock: some tens of microseconds.
+const WALK_RUN: usize = 128;
 
 static STORES: Mutex<Vec<Weak<Store>>> = Mutex::new(Vec::new());
 
@@ -121,6 +123,23 @@ impl Store {
 
     pub fn len(&self, kind: Kind) -> usize {
         self.shards.iter().map(|shard| shard.lock().tables[kind as usize].len()).sum()
+    }
+
+    /// Offers `keep` every entry that stays put meanwhile, and removes those that it turns down.
+    /// Each step takes one run of entries, and gives what `keep` gathered from them.
+    pub fn walk<T: Default>(&self, keep: impl Fn(&mut T, &Entry) -> bool + Copy) -> impl Iterator<Item = T> {
+        let tables = self.shards.iter().flat_map(|shard| Kind::ALL.map(|kind| (shard, kind as usize)));
+        tables.flat_map(move |(shard, kind)| {
+            let runs = shard.lock().tables[kind].len().div_ceil(WALK_RUN);
+            // From the end, since a removal moves only the last entry, and only towards the front.
+            (0..runs).rev().map(move |run| {
+                let (mut shard, mut gathered) = (shard.lock(), T::default());
+                shard.tables[kind].retain(run * WALK_RUN..(run + 1) * WALK_RUN, |entry| keep(&mut gathered, entry));
+                shard.settle();
+                MutexGuard::unlock_fair(shard);
+                gathered
+            })
+        })
     }
 
     /// Each shard is locked meanwhile, so `visit` must be quick.

@@ -1,5 +1,7 @@
 //! Entries of one kind, evicted by a clock hand that spares those in use.
 
+use std::ops::Range;
+
 use hashbrown::HashTable;
 
 use super::entry::{Entry, Key, Millis};
@@ -55,6 +57,14 @@ impl Table {
 
     pub fn remove(&mut self, hash: u64, key: &Key<'_>) -> Option<Entry> {
         self.position(hash, key).map(|position| self.remove_at(position))
+    }
+
+    pub fn retain(&mut self, positions: Range<usize>, mut keep: impl FnMut(&Entry) -> bool) {
+        for position in (positions.start..positions.end.min(self.entries.len())).rev() {
+            if !keep(&self.entries[position].1) {
+                self.remove_at(position);
+            }
+        }
     }
 
     /// Removes an entry that is out of use, or that expired before `dead_before`.

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use failure::Failure;
-pub use reload::Origin;
+pub use reload::{LoadState, Origin};
 pub use signals::Signals;
 
 use crate::metrics::{Counter, Family};
@@ -72,6 +72,11 @@ impl Server {
 
     pub fn config(&self) -> Rc<Config> {
         self.config.borrow().clone()
+    }
+
+    /// True from a signal to stop, and while another process has the sockets.
+    pub fn is_stopping(&self) -> bool {
+        self.stopping.get()
     }
 
     /// Reloads as signals, timers and files call for it. Returns on a signal to stop.

@@ -48,6 +48,18 @@ pub(super) struct Loading {
     /// Each with when it was last looked at.
     files: Vec<(WatchedFile, Instant)>,
     last_failure: Option<String>,
+    loaded: Option<Instant>,
+    last_reload: Option<Instant>,
+}
+
+/// What is being served, and how the last reload went.
+pub struct LoadState {
+    pub source: Arc<Source>,
+    pub hash: String,
+    pub loaded: Instant,
+    pub last_reload: Option<Instant>,
+    /// Why that one failed, if it did.
+    pub failure: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,9 +98,12 @@ impl Server {
         self.reload_for(Cause::Signal).await;
     }
 
-    /// Why the last reload failed, unless a later one worked.
-    pub async fn last_failure(&self) -> Option<String> {
-        self.loading.lock().await.last_failure.clone()
+    /// Waits for a reload that is under way.
+    pub async fn load_state(&self) -> LoadState {
+        let loading = self.loading.lock().await;
+        let (serving, loaded) = loading.serving.as_ref().zip(loading.loaded).expect("a server has loaded a Corefile");
+        let (source, hash) = (serving.source.clone(), serving.hash.clone());
+        LoadState { source, hash, loaded, last_reload: loading.last_reload, failure: loading.last_failure.clone() }
     }
 
     pub(super) async fn follow_changes(self: Rc<Self>) {
@@ -142,6 +157,7 @@ impl Server {
             Ok(Err(failure)) => Err(failure.to_string()),
             Err(panic) => Err(panic.to_string()),
         };
+        loading.last_reload = Some(Instant::now());
         match outcome {
             Ok(()) => log::info!("Reloading complete"),
             // The timer tries again each time, in case the cause lay outside the file, but reports only news.
@@ -177,7 +193,7 @@ impl Server {
         VERSION.set(&["sha512", &reading.hash], 1.0);
         LAST_SUCCESSFUL.set(&[], 1.0);
         let files = files.into_iter().map(|file| (file, Instant::now())).collect();
-        *loading = Loading { serving: Some(reading), files, last_failure: None };
+        *loading = Loading { serving: Some(reading), files, loaded: Some(Instant::now()), ..Loading::default() };
         Ok(())
     }
 }

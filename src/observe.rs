@@ -1,0 +1,202 @@
+//! `top`, `tail`, `status` and `cache`: the commands that ask a running server.
+
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use doorstep_corefile::parse_duration;
+use doorstep_insight::commands::{self, Format, Top};
+use doorstep_insight::{Error, Filter, LONGEST_WINDOW, Target};
+use doorstep_server::logging::Printable;
+use doorstep_wire::{Name, Rcode};
+use ipnet::IpNet;
+
+use crate::output::{complain, wants_colour};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show who asks what, what fails and what is slow
+    ///
+    /// The server keeps the last minute in tables of a fixed size, so there is nothing to switch on. Without a terminal,
+    /// text is printed once, and JSON each second.
+    #[command(after_help = "Examples:
+  kubectl -n kube-system exec -it POD -- doorstep top
+  doorstep top --node worker-3            from a workstation, with pod names
+  doorstep top --once --json | jq '.clients[0]'")]
+    Top {
+        /// Print one snapshot and end
+        #[arg(long)]
+        once: bool,
+        /// Look back at least this far, up to 60s
+        #[arg(long, value_name = "TIME", default_value = "30s", value_parser = parse_window)]
+        window: Duration,
+        /// The length of each table, except on a terminal's live screen
+        #[arg(long, value_name = "COUNT", default_value_t = 10)]
+        rows: usize,
+        #[command(flatten)]
+        server: Server,
+    },
+    /// Print queries as they are answered
+    ///
+    /// Each line has the time in UTC, client, transport, rcode, duration, who answered, type and name. A filter may be
+    /// repeated for more values, and a query must pass every kind of filter. A slow reader loses lines, never queries.
+    #[command(after_help = "Examples:
+  doorstep tail --pod shop/checkout-5d8f7
+  doorstep tail --node worker-3 --rcode SERVFAIL,REFUSED
+  doorstep tail --name example.org --slower-than 100ms")]
+    Tail {
+        /// Only from this address or network
+        #[arg(long, value_name = "ADDRESS", value_delimiter = ',', value_parser = parse_client, conflicts_with = "pod")]
+        client: Vec<IpNet>,
+        /// Only for this name and those below it
+        #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = parse_name)]
+        name: Vec<Name>,
+        /// Only with this rcode, such as NXDOMAIN or SERVFAIL
+        #[arg(long, value_name = "RCODE", value_delimiter = ',', value_parser = parse_rcode)]
+        rcode: Vec<u16>,
+        /// Only if the answer took this long, such as 100ms
+        #[arg(long, value_name = "TIME", value_parser = parse_time)]
+        slower_than: Option<Duration>,
+        #[command(flatten)]
+        server: Server,
+    },
+    /// Show a server's version, configuration, last reload, upstreams and caches
+    #[command(after_help = "Examples:
+  doorstep status --node worker-3
+  doorstep status --corefile | diff - Corefile")]
+    Status {
+        /// Print only the Corefile that is being served
+        #[arg(long, conflicts_with = "json")]
+        corefile: bool,
+        #[command(flatten)]
+        server: Server,
+    },
+    /// List or flush cached answers
+    #[command(
+        subcommand,
+        after_help = "Examples:
+  doorstep cache list example.org
+  doorstep cache flush db.shop.svc.cluster.local --node worker-3"
+    )]
+    Cache(Cache),
+    /// Make a call for a command that runs this through kubectl
+    #[command(hide = true)]
+    Relay {
+        call: String,
+        #[arg(long, env = "DOORSTEP_CONTROL")]
+        control: Option<String>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Cache {
+    /// List the cached answers, with the seconds that each has left
+    List(Names),
+    /// Forget cached answers, so that the next query for each goes upstream
+    Flush(Names),
+}
+
+#[derive(Args)]
+pub struct Names {
+    /// Only this name and those below it [default: all]
+    #[arg(value_parser = parse_name)]
+    name: Option<Name>,
+    #[command(flatten)]
+    server: Server,
+}
+
+#[derive(Args)]
+pub struct Server {
+    /// Print JSON, an object on each line
+    #[arg(long)]
+    json: bool,
+    /// The cache of this node, through your kubectl
+    #[arg(long, group = "remote", help_heading = WHICH)]
+    node: Option<String>,
+    /// The cache that serves this pod, through your kubectl; `top` and `tail` then leave other clients out
+    #[arg(long, value_name = "NAMESPACE/NAME", group = "remote", help_heading = WHICH)]
+    pod: Option<String>,
+    /// The context that kubectl is to use
+    #[arg(long, value_name = "NAME", requires = "remote", help_heading = WHICH)]
+    context: Option<String>,
+    /// The socket of a server that was started with -control
+    #[arg(long, value_name = "PATH", env = "DOORSTEP_CONTROL", value_hint = clap::ValueHint::FilePath, help_heading = WHICH)]
+    control: Option<String>,
+}
+
+const WHICH: &str = "Which server (by default the one that runs here)";
+
+impl Server {
+    fn target(&self) -> Target {
+        let (node, pod, context) = (self.node.clone(), self.pod.clone(), self.context.clone());
+        Target { control: given(self.control.clone()), node, pod, context }
+    }
+
+    fn format(&self) -> Format {
+        if self.json { Format::Json } else { Format::Text { colour: wants_colour(&std::io::stdout()) } }
+    }
+}
+
+pub fn run(command: Command) -> ExitCode {
+    let runtime = doorstep_server::net::runtime().map_err(|error| Error::Failed(format!("cannot start: {error}")));
+    match runtime.and_then(|runtime| runtime.block_on(call(command))) {
+        Err(error) if !error.is_closed_pipe() => {
+            complain(&format!("error: {}", Printable(error)));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+async fn call(command: Command) -> Result<(), Error> {
+    match command {
+        Command::Top { once, window, rows, server } => {
+            commands::top(&server.target(), &Top { window, rows, once }, server.format()).await
+        }
+        Command::Tail { client, name, rcode, slower_than, server } => {
+            let (names, slower_than) = (name.iter().map(Name::to_string).collect(), slower_than.unwrap_or_default());
+            let filter = Filter { clients: client, names, rcodes: rcode, slower_than };
+            commands::tail(&server.target(), filter, server.format()).await
+        }
+        Command::Status { corefile, server } => commands::status(&server.target(), corefile, server.format()).await,
+        Command::Cache(Cache::List(Names { name, server })) => {
+            commands::list_cache(&server.target(), &name.unwrap_or_default(), server.format()).await
+        }
+        Command::Cache(Cache::Flush(Names { name, server })) => {
+            commands::flush_cache(&server.target(), &name.unwrap_or_default(), server.format()).await
+        }
+        Command::Relay { call, control } => commands::relay(given(control).as_deref(), &call).await,
+    }
+}
+
+/// As for the server's flag, an empty value is the same as none.
+fn given(path: Option<String>) -> Option<PathBuf> {
+    path.filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+fn parse_time(text: &str) -> Result<Duration, &'static str> {
+    parse_duration(text).ok_or("write a time with its unit, such as 100ms or 10s")
+}
+
+fn parse_window(text: &str) -> Result<Duration, &'static str> {
+    Some(parse_time(text)?).filter(|window| *window <= LONGEST_WINDOW).ok_or("a server keeps only the last 60s")
+}
+
+fn parse_client(text: &str) -> Result<IpNet, &'static str> {
+    let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(|address| address.to_canonical().into()));
+    network.map_err(|_| "write an address or a network, such as 10.233.64.0/24; for a pod's name, use --pod")
+}
+
+fn parse_name(text: &str) -> Result<Name, String> {
+    match text.strip_prefix("*.") {
+        Some(zone) => Err(format!("write `{}`, which includes all below it; a real asterisk is \\*", Printable(zone))),
+        None => text.parse().map_err(|error| format!("this is no domain name: {error}")),
+    }
+}
+
+fn parse_rcode(text: &str) -> Result<u16, String> {
+    let rcode = text.parse().map(|Rcode(code)| code).or_else(|()| text.parse());
+    rcode.map_err(|_| format!("write one of {}", Rcode::names().collect::<Vec<_>>().join(", ")))
+}
