@@ -40,7 +40,7 @@ pub struct Flags {
     /// Take the sockets and the cache from the process that was started with the same folder, and give them to the next
     #[arg(long, value_name = "FOLDER", value_parser = parse_path)]
     handover: Option<PathBuf>,
-    /// The socket for `top`, `tail`, `status` and `cache`, or `off` [default: in /dev/shm, where they look for it]
+    /// The socket for `top`, `tail`, `status` and `cache`, a folder for it, or `off` [default: /dev/shm, where they look]
     #[arg(long, value_name = "PATH", env = "DOORSTEP_CONTROL", value_parser = parse_path)]
     control: Option<PathBuf>,
     /// Do not list the zones at start

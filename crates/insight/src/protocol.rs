@@ -106,6 +106,8 @@ pub enum Health {
     /// It has neither answered nor failed yet.
     Untried,
     Up,
+    /// It fails its checks, but is still asked.
+    Failing,
     Down,
     Looping,
 }

@@ -15,7 +15,7 @@ use rustix::process::geteuid;
 use socket2::{Domain, SockAddr, Socket, Type};
 use tokio::net::UnixListener;
 
-pub const FOLDER: &str = "/dev/shm";
+pub const DEFAULT_PLACE: &str = "/dev/shm";
 const PREFIX: &str = "doorstep-";
 /// A younger socket that refuses calls may belong to a server that is about to listen.
 const ABANDONED_AFTER: Duration = Duration::from_secs(10);
@@ -28,15 +28,16 @@ pub struct Listening {
 }
 
 impl Listening {
-    /// In [`FOLDER`], after clearing away what killed servers left there.
-    pub fn at_new_name() -> io::Result<Listening> {
-        let is_old = |path: &PathBuf| Some(path.metadata().ok()?.modified().ok()?.elapsed().ok()? > ABANDONED_AFTER);
-        candidates().filter(|path| is_old(path) == Some(true)).for_each(|path| remove_if_dead(&path));
-        let name = format!("{PREFIX}{}-{:08x}.sock", std::process::id(), rand::random::<u32>());
-        Listening::at(&Path::new(FOLDER).join(name))
+    /// `place` is the socket's path, or a folder in which it takes a new name.
+    pub fn open(place: &Path) -> io::Result<Listening> {
+        if !place.is_dir() {
+            return Listening::at(place);
+        }
+        candidates(place).filter(|path| seems_abandoned(path) == Some(true)).for_each(|path| remove_if_dead(&path));
+        Listening::at(&place.join(format!("{PREFIX}{}-{:08x}.sock", std::process::id(), rand::random::<u32>())))
     }
 
-    pub fn at(path: &Path) -> io::Result<Listening> {
+    fn at(path: &Path) -> io::Result<Listening> {
         remove_if_dead(path);
         let socket = new_socket()?;
         socket.bind(&SockAddr::unix(path)?)?;
@@ -67,10 +68,10 @@ pub fn connect(path: &Path) -> io::Result<UnixStream> {
     Ok(OwnedFd::from(socket).into())
 }
 
-/// The sockets in [`FOLDER`] that this user may call: its own, or anybody's for root.
-pub fn candidates() -> impl Iterator<Item = PathBuf> {
+/// The sockets in `folder` that this user may call: its own, or anybody's for root.
+pub fn candidates(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let is_usable = |file: fs::Metadata| file.file_type().is_socket() && may_call(geteuid().as_raw(), file.uid());
-    let entries = fs::read_dir(FOLDER).into_iter().flatten().flatten();
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries
         .filter(move |entry| {
             entry.file_name().to_string_lossy().starts_with(PREFIX) && entry.metadata().is_ok_and(is_usable)
@@ -80,6 +81,13 @@ pub fn candidates() -> impl Iterator<Item = PathBuf> {
 
 pub fn may_call(caller: u32, server: u32) -> bool {
     caller == server || caller == 0
+}
+
+/// Whether a killed server may have left it. In a container, each start has the same process id.
+fn seems_abandoned(path: &Path) -> Option<bool> {
+    let (pid, _) = path.file_name()?.to_str()?.strip_prefix(PREFIX)?.split_once('-')?;
+    let has_process = pid != std::process::id().to_string() && Path::new("/proc").join(pid).exists();
+    Some(!has_process && path.metadata().ok()?.modified().ok()?.elapsed().ok()? > ABANDONED_AFTER)
 }
 
 fn remove_if_dead(path: &Path) {

@@ -11,7 +11,7 @@ use parking_lot::{Condvar, Mutex};
 use crate::budget::{self, Lease};
 use crate::metrics::{Counter, Family};
 
-static DROPPED: Family<Counter> =
+pub(crate) static DROPPED: Family<Counter> =
     Family::counter("doorstep_log_dropped_lines_total", "Log lines lost because standard output was not read.", &[]);
 
 /// The writer rests this long after each write, so that a busy log costs few system calls.

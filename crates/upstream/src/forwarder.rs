@@ -47,6 +47,8 @@ impl Forwarder {
     /// With `loop_zone`, each upstream is watched for sending names of that zone back here.
     pub fn start(&self, loop_zone: Option<&Name>, tasks: &mut Tasks) {
         metrics::ALL_DOWN.with(&[]);
+        metrics::SHARED.with(&[]);
+        self.upstreams().iter().for_each(|upstream| _ = metrics::RESENT.with(&[&upstream.label]));
         for (index, zone) in (0..self.shared.upstreams.len()).zip(loop_zone.into_iter().cycle()) {
             tasks.spawn(loops::watch(self.driver(), index, zone.clone()));
         }

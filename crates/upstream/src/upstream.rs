@@ -59,6 +59,11 @@ impl Upstream {
         self.max_fails > 0 && self.fails.load(Relaxed) > self.max_fails
     }
 
+    /// Its last health check failed, though perhaps not yet enough of them to leave it out.
+    pub fn is_failing(&self) -> bool {
+        self.fails.load(Relaxed) > 0
+    }
+
     pub fn is_looping(&self) -> bool {
         self.looping.load(Relaxed)
     }

@@ -12,7 +12,8 @@ use crate::socket;
 
 /// Gives the stream on which the replies will come.
 pub async fn call(control: Option<&Path>, call: &Call) -> Result<UnixStream, Error> {
-    let path = control.map_or_else(only_server, |path| Ok(path.to_owned()))?;
+    let place = control.unwrap_or(Path::new(socket::DEFAULT_PLACE));
+    let path = if place.is_dir() { only_server(place)? } else { place.to_owned() };
     let mut line = Vec::new();
     write_line(&mut line, call);
     let called = async {
@@ -31,10 +32,10 @@ pub async fn call(control: Option<&Path>, call: &Call) -> Result<UnixStream, Err
     })
 }
 
-fn only_server() -> Result<PathBuf, Error> {
+fn only_server(folder: &Path) -> Result<PathBuf, Error> {
     let is_live =
         |path: &PathBuf| socket::connect(path).err().is_none_or(|error| error.kind() == ErrorKind::WouldBlock);
-    let mut live: Vec<_> = socket::candidates().filter(is_live).collect();
+    let mut live: Vec<_> = socket::candidates(folder).filter(is_live).collect();
     if live.len() > 1 {
         live.sort();
         let choices: Vec<_> = live.iter().map(|path| format!("--control {}", path.display())).collect();
@@ -45,7 +46,7 @@ fn only_server() -> Result<PathBuf, Error> {
         Error::Failed(format!(
             "no server of this user has a socket in {}; from a workstation add --node NODE or --pod NAMESPACE/NAME, \
              and for a server that was started with -control PATH add --control PATH",
-            socket::FOLDER
+            folder.display()
         ))
     })
 }

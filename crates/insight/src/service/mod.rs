@@ -21,6 +21,7 @@ use crate::protocol::{Call, Reply, write_line};
 use crate::record;
 use crate::socket::{self, Listening};
 
+/// As many again may make short calls, so that forgotten watchers never lock out a flush.
 const MAX_CALLERS: usize = 8;
 const MAX_CALL_BYTES: u64 = 16 << 10;
 const CALL_PATIENCE: Duration = Duration::from_secs(10);
@@ -28,7 +29,7 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 /// The control socket of this process. Dropping it closes the socket.
 pub struct Control {
-    path: Option<PathBuf>,
+    place: PathBuf,
     tasks: JoinSet<()>,
 }
 
@@ -37,17 +38,16 @@ impl Control {
     pub fn new(path: Option<&Path>) -> Option<Control> {
         (path != Some(Path::new("off"))).then(|| {
             record::start_recording();
-            Control { path: path.map(Path::to_owned), tasks: JoinSet::new() }
+            Control { place: path.unwrap_or(Path::new(socket::DEFAULT_PLACE)).to_owned(), tasks: JoinSet::new() }
         })
     }
 
     /// Takes calls from now on. If there can be no socket, that costs only a warning.
     pub fn open(&mut self, server: &Rc<Server>) {
-        let (path, server) = (self.path.clone(), server.clone());
-        let listen = move || path.as_deref().map_or_else(Listening::at_new_name, Listening::at);
-        let mut listening = listen();
+        let (place, server) = (self.place.clone(), server.clone());
+        let mut listening = Listening::open(&place);
         if let Err(error) = &listening {
-            let place = self.path.as_deref().unwrap_or(Path::new(socket::FOLDER)).display();
+            let place = place.display();
             log::warn!(
                 "no control socket at {place}: {error}; `top` and the like need -control with a free, writable path"
             );
@@ -56,7 +56,7 @@ impl Control {
             // A predecessor with the same path gives it up when it ends.
             while listening.as_ref().is_err_and(|error| error.kind() == ErrorKind::AddrInUse) {
                 sleep(RETRY_PAUSE).await;
-                listening = listen();
+                listening = Listening::open(&place);
             }
             if let Ok(listening) = listening {
                 take_calls(listening, server).await;
@@ -89,7 +89,9 @@ async fn attend(mut stream: UnixStream, server: Rc<Server>, is_one_too_many: boo
     }
     let mut caller = Caller { output, pending: Vec::new() };
     let answered = match serde_json::from_slice::<Call>(&line) {
-        _ if is_one_too_many => Err(refusal(format!("{MAX_CALLERS} commands are connected already; end one of them"))),
+        Ok(call) if is_one_too_many && call.is_endless() => {
+            Err(refusal(format!("{MAX_CALLERS} commands are connected already; end one of them")))
+        }
         Err(error) => Err(refusal(format!("version {} does not know this call: {error}", env!("CARGO_PKG_VERSION")))),
         Ok(call) => tokio::select! {
             answered = answer(&call, &server, &mut caller) => answered,

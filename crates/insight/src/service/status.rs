@@ -63,6 +63,7 @@ fn upstreams(block: &doorstep_server::Block) -> impl Iterator<Item = Upstream> {
         health: match upstream.round_trip() {
             _ if upstream.is_looping() => Health::Looping,
             _ if upstream.is_down() => Health::Down,
+            _ if upstream.is_failing() => Health::Failing,
             Some(_) => Health::Up,
             None => Health::Untried,
         },

@@ -69,6 +69,7 @@ pub fn health(health: Health) -> (Style, String) {
     let (style, word) = match health {
         Health::Untried => (Style::Faint, "untried"),
         Health::Up => (Style::Good, "up"),
+        Health::Failing => (Style::Warning, "failing"),
         Health::Down => (Style::Bad, "down"),
         Health::Looping => (Style::Bad, "looping"),
     };

@@ -56,6 +56,7 @@ impl Plugin for Cache {
     }
 
     fn start(self: Arc<Self>, _: &mut Tasks) {
+        metrics::BUDGET_EVICTIONS.with(&[]);
         self.store.join_budget();
     }
 

@@ -63,6 +63,7 @@ impl Server {
     ) -> Result<Rc<Server>, Failure> {
         logging::install();
         survive_panics();
+        show_trouble_counters();
         net::descriptor_limit();
         let (config, stages, listeners, loading, stopping) = Default::default();
         let server = Rc::new(Server { loader, origin, config, stages, listeners, loading, stopping, handover });
@@ -183,6 +184,16 @@ async fn wait_until(patience: Duration, done: impl Fn() -> bool) {
             return;
         }
     }
+}
+
+/// Prometheus sees no increase in a series that first appears after the trouble.
+fn show_trouble_counters() {
+    for refusal in [budget::Refusal::Full, budget::Refusal::Unfair] {
+        crate::query::SHED.with(&[refusal.label()]);
+        net::tcp::REFUSED.with(&[refusal.label()]);
+    }
+    net::udp::UNSENT.with(&[]);
+    logging::DROPPED.with(&[]);
 }
 
 /// A panic costs one query a SERVFAIL. Its message must not block on standard error either.

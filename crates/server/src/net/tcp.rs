@@ -37,7 +37,7 @@ const MAX_WAITING: usize = 256;
 const CHUNK: usize = 16 << 10;
 
 static HOLDERS: Holders = Holders::new(&CLIENT_CONNECTIONS);
-static REFUSED: Family<Counter> = Family::counter(
+pub(crate) static REFUSED: Family<Counter> = Family::counter(
     "doorstep_shed_connections_total",
     "TCP connections closed because connections had used up their share.",
     &["reason"],

@@ -16,7 +16,7 @@ use crate::logging::Throttle;
 use crate::metrics::{Counter, Family};
 use crate::{Job, Served, Transport};
 
-static UNSENT: Family<Counter> =
+pub(crate) static UNSENT: Family<Counter> =
     Family::counter("doorstep_unsent_replies_total", "UDP replies that the kernel would not take.", &[]);
 static UNSENT_WARNING: Throttle = Throttle::new(Duration::from_secs(60));
 

@@ -17,7 +17,7 @@ use crate::budget::{Refusal, Waiting};
 use crate::metrics::{Counter, Family};
 use crate::{Link, Request, Router, Transport};
 
-static SHED: Family<Counter> = Family::counter(
+pub(crate) static SHED: Family<Counter> = Family::counter(
     "doorstep_shed_queries_total",
     "Queries failed at once because waiting queries had used up their share.",
     &["reason"],
