@@ -223,7 +223,7 @@ pub(crate) struct Waiting(#[expect(dead_code, reason = "held for its drop")] Hol
 
 impl Waiting {
     /// A waiting query's job, task and upstream exchange, as measured against a silent upstream.
-    const COST: usize = 2048;
+    const COST: usize = 2560;
 
     #[inline]
     pub fn admit(client: IpAddr) -> Result<Waiting, Refusal> {

@@ -196,6 +196,11 @@ impl Outbox {
     }
 
     #[inline]
+    pub fn len(&self) -> usize {
+        self.parcels.len()
+    }
+
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.parcels.is_empty()
     }
