@@ -103,7 +103,7 @@ async fn serve(flags: &Flags, registry: Arc<Registry>) -> Result<(), String> {
             () = signals.stop() => return Ok(()),
         };
         control.iter_mut().for_each(|control| control.open(&server));
-        pidfile.as_ref().map(PidFile::write).transpose()?;
+        pidfile.iter().for_each(PidFile::write);
         if !flags.quiet {
             announce(&server.config(), is_built_in.then_some(default_port));
         }

@@ -3,8 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use doorstep_server::logging::Printable;
-
 /// Removes its file when dropped, unless a successor has written it since.
 pub struct PidFile<'a>(&'a Path);
 
@@ -16,9 +14,11 @@ impl PidFile<'_> {
         file
     }
 
-    pub fn write(&self) -> Result<(), String> {
-        fs::write(self.0, content())
-            .map_err(|error| format!("error: cannot write the pidfile `{}`: {error}", Printable(self.0.display())))
+    /// A failure is no reason to stop: by now this process may be the only one that answers.
+    pub fn write(&self) {
+        if let Err(error) = fs::write(self.0, content()) {
+            log::error!("Cannot write the pidfile `{}`: {error}", self.0.display());
+        }
     }
 
     fn remove_if_ours(&self) {

@@ -16,7 +16,7 @@ from container import HOST_FOLDER, Container
 from firewall import node_cache_rules
 from isolate import sh
 from load import Load
-from network import CLUSTER_DNS, INTERFACE, LOCAL, OUTSIDE, OUTSIDE_2
+from network import CLUSTER_DNS, INTERFACE, LOCAL, NODE, OUTSIDE, OUTSIDE_2
 from node import Node, fetch, require, resolve, signature
 from scenarios import scenario
 from scenarios.common import KUBESPRAY, PIDFILE, corefile, with_corefile
@@ -126,6 +126,19 @@ def tcp_connections_go_on(node: Node) -> None:
     for stream in idle, halfway, waiting:
         send(stream, CLUSTER_NAME)
         require_answer("an answer once the old one has gone", stream)
+
+
+@scenario
+def wildcard_with_several_sockets(node: Node) -> None:
+    """The new one adds a third socket to the two that it gets."""
+    wildcard = COREFILE.replace(f"bind {LOCAL}", "multisocket 2")
+    old = start(node, "first", wildcard)
+    node.await_answers()
+    with lossless():
+        succeed(node, old, "second", wildcard.replace("multisocket 2", "multisocket 3"))
+        old.terminate()
+    for address in LOCAL, NODE:
+        node.await_answers(address)
 
 
 @scenario
