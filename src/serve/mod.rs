@@ -93,10 +93,10 @@ async fn serve(flags: &Flags, registry: Arc<Registry>) -> Result<(), String> {
     };
     let default_port = flags.port.unwrap_or(default_port);
     let loader = Loader { default_port, ..Loader::new(registry) };
-    let mut node =
-        Node::prepare(&flags.node, conf, loader.clone()).map_err(|error| format!("error: {}", Printable(error)))?;
+    let mut node = Node::new(&flags.node, default_port);
 
     let outcome = async {
+        node.prepare(conf, &loader).map_err(|error| format!("error: {}", Printable(error)))?;
         let server = tokio::select! {
             biased;
             started = Server::start_with(loader, origin, handover.clone()) => started.map_err(describe)?,

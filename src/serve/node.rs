@@ -80,24 +80,27 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// Writes `conf` from its template and makes the addresses exist, so that a server can start.
-    pub fn prepare(flags: &'a NodeFlags, conf: &Path, loader: Loader) -> Result<Node<'a>, TemplateError> {
+    pub fn new(flags: &'a NodeFlags, dns_port: u16) -> Node<'a> {
         let host = (!flags.localip.is_empty()).then(|| Host {
             addresses: flags.localip.clone(),
             interface: flags.setupinterface.then(|| flags.interfacename.clone()),
             firewall: flags.setupiptables,
-            dns_port: loader.default_port,
+            dns_port,
             health_port: flags.health_port,
             sync_interval: flags.syncinterval,
         });
+        Node { flags, host, template: None }
+    }
+
+    /// Makes the addresses exist and writes `conf` from its template, so that a server can start.
+    pub fn prepare(&mut self, conf: &Path, loader: &Loader) -> Result<(), TemplateError> {
         // Outside a node cache, a stray template must not overwrite someone's Corefile.
-        let base = flags.basecorefile.clone().or_else(|| host.as_ref().map(|_| BASE_COREFILE.into()));
-        if base.is_some() {
+        if self.flags.is_in_use() {
             doorstep_node::register_metrics();
+            self.host.as_ref().map(Host::prepare);
+            self.template = Some(self.flags.template(conf, loader.clone())?);
         }
-        let template = base.map(|base| flags.template(base, conf, loader)).transpose()?;
-        host.as_ref().map(Host::prepare);
-        Ok(Node { flags, host, template })
+        Ok(())
     }
 
     /// Does a node cache's chores for as long as it is polled.
@@ -129,10 +132,10 @@ impl NodeFlags {
         !self.localip.is_empty() || self.basecorefile.is_some()
     }
 
-    fn template(&self, base: PathBuf, conf: &Path, loader: Loader) -> Result<Template, TemplateError> {
+    fn template(&self, conf: &Path, loader: Loader) -> Result<Template, TemplateError> {
         let variable = format!("{}_SERVICE_HOST", self.upstreamsvc.replace('-', "_").to_uppercase());
         let settings = TemplateSettings {
-            base,
+            base: self.basecorefile.clone().unwrap_or(BASE_COREFILE.into()),
             kube_dns: given(&self.kubednscm).unwrap_or(KUBE_DNS_FOLDER.as_ref()).to_owned(),
             output: conf.to_owned(),
             addresses: self.localip.clone(),
