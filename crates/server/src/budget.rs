@@ -5,7 +5,10 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ahash::AHashMap;
+use doorstep_wire::Query;
 use parking_lot::Mutex;
+
+use crate::metrics::{Counter, Family};
 
 /// The budget where the container's limit is at least twice as much.
 pub const DEFAULT: usize = 64 << 20;
@@ -26,6 +29,16 @@ pub static UPSTREAM_CONNECTIONS: Share = Share::new("upstream_connections", 10);
 pub static LOG: Share = Share::new("log", 2);
 
 pub static SHARES: [&Share; 5] = [&CACHES, &WAITING, &CLIENT_CONNECTIONS, &UPSTREAM_CONNECTIONS, &LOG];
+
+pub(crate) static SHED: Family<Counter> = Family::counter(
+    "doorstep_shed_queries_total",
+    "Queries failed at once because too many were waiting.",
+    &["reason"],
+);
+
+pub fn count_shed(reason: &str) {
+    SHED.with(&[reason]).inc();
+}
 
 pub fn total() -> usize {
     TOTAL.load(Relaxed)
@@ -225,10 +238,13 @@ impl Waiting {
     /// A waiting query's job, task and upstream exchange, as measured against a silent upstream.
     const COST: usize = 2560;
 
+    /// `extra` is what else it keeps meanwhile.
     #[inline]
-    pub fn admit(client: IpAddr) -> Result<Waiting, Refusal> {
+    pub fn admit(client: IpAddr, query: &Query, extra: usize) -> Result<Waiting, Refusal> {
         static HOLDERS: Holders = Holders::new(&WAITING);
-        HOLDERS.admit(client, Waiting::COST).map(Waiting)
+        // The exchange has a copy of the options.
+        let options = query.options.capacity() + query.options.as_wire().len();
+        HOLDERS.admit(client, Waiting::COST + options + extra).map(Waiting)
     }
 }
 

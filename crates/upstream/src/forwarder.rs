@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use doorstep_server::{Request, Tasks, Transport};
+use doorstep_server::{Request, Tasks, Transport, budget};
 use doorstep_wire::{Flag, Name, Rcode};
 
 use crate::driver::Driver;
@@ -73,7 +73,12 @@ impl Forwarder {
         loop {
             let ticket = driver.ask(&ask);
             let result = ticket.wait().await;
-            let Ok(reply) = result else { return take(result.as_ref()) };
+            let Ok(reply) = result else {
+                if matches!(result, Err(Failure::TooManyWaiters)) {
+                    budget::count_shed("waiters");
+                }
+                return take(result.as_ref());
+            };
             // The exchange may have been another client's, with a smaller buffer or with EDNS that this one lacks.
             let takes_more =
                 |limit| over_tcp || settings.prefer_udp || request.needs_whole_answer || request.reply_limit() > limit;

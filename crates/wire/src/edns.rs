@@ -112,6 +112,12 @@ impl Options {
         self.0.is_empty()
     }
 
+    /// How many bytes of memory it holds.
+    #[inline]
+    pub fn capacity(&self) -> usize {
+        self.0.capacity()
+    }
+
     #[inline]
     pub fn as_wire(&self) -> &[u8] {
         &self.0

@@ -189,7 +189,7 @@ async fn wait_until(patience: Duration, done: impl Fn() -> bool) {
 /// Prometheus sees no increase in a series that first appears after the trouble.
 fn show_trouble_counters() {
     for refusal in [budget::Refusal::Full, budget::Refusal::Unfair] {
-        crate::query::SHED.with(&[refusal.label()]);
+        budget::SHED.with(&[refusal.label()]);
         net::tcp::REFUSED.with(&[refusal.label()]);
     }
     net::udp::UNSENT.with(&[]);

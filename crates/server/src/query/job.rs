@@ -13,15 +13,10 @@ use doorstep_wire::{Answer, Query, Rcode, Rejection};
 
 use super::link::OwnedLink;
 use super::observer;
-use crate::budget::{Refusal, Waiting};
+use crate::budget::{self, Refusal, Waiting};
 use crate::metrics::{Counter, Family};
 use crate::{Link, Request, Router, Transport};
 
-pub(crate) static SHED: Family<Counter> = Family::counter(
-    "doorstep_shed_queries_total",
-    "Queries failed at once because waiting queries had used up their share.",
-    &["reason"],
-);
 static REJECTED: Family<Counter> =
     Family::counter("doorstep_rejected_messages_total", "Messages that were no query that can be served.", &["reply"]);
 
@@ -109,7 +104,8 @@ impl Job {
             return None;
         };
         if let Some(waiter) = head.advance(request, answer) {
-            match Waiting::admit(request.client.ip()) {
+            let kept = if answer.capacity() > SPARE_ANSWER_LEN { free_leftovers(request, answer) } else { 0 };
+            match Waiting::admit(request.client.ip(), &request.query, kept) {
                 Ok(slot) => return Some((waiter.to_owned(), slot)),
                 Err(refusal) => self.resolve_without_waiting(waiter, refusal),
             }
@@ -124,7 +120,7 @@ impl Job {
         let Job { request, answer, .. } = self;
         request.may_wait = false;
         if pin!(waiter.resolve(request, answer)).poll(&mut Context::from_waker(Waker::noop())).is_pending() {
-            SHED.with(&[refusal.label()]).inc();
+            budget::count_shed(refusal.label());
             request.fail(answer, Rcode::SERVFAIL, refusal.message());
         }
     }
@@ -172,6 +168,15 @@ impl Pending {
         self.job.recycle();
         drop(self.slot);
     }
+}
+
+/// A query that waits would take along the memory of a long hit served before it. Returns how much it still holds.
+#[cold]
+fn free_leftovers(request: &Request, answer: &mut Answer) -> usize {
+    if !answer.is_for(&request.query.question) {
+        *answer = Answer::default();
+    }
+    answer.capacity()
 }
 
 #[cold]

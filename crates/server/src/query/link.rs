@@ -112,7 +112,7 @@ impl<'a> Link<'a> {
     /// Runs `work` in a task of its own, on a copy of the request, as for a refresh that no client waits for.
     /// It counts as a waiting query of the client. Returns false, and does nothing, if there is no room for one.
     pub fn spawn(self, request: &Request, work: impl AsyncFnOnce(&mut Request, Link<'_>) + 'static) -> bool {
-        let Ok(slot) = Waiting::admit(request.client.ip()) else { return false };
+        let Ok(slot) = Waiting::admit(request.client.ip(), &request.query, 0) else { return false };
         let (link, mut request) = (self.to_owned(), Box::new(request.fork()));
         request.may_wait = true;
         tokio::task::spawn_local(async move {

@@ -6,7 +6,6 @@ mod observer;
 mod request;
 mod router;
 
-pub(crate) use job::SHED;
 pub use job::{Job, Pending, Served};
 pub use link::Link;
 pub use observer::set_observer;
