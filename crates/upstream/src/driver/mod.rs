@@ -4,7 +4,7 @@ mod datagram;
 mod sockets;
 mod stream;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::net::Ipv4Addr;
 use std::pin::pin;
 use std::rc::Rc;
@@ -32,6 +32,8 @@ pub struct Driver {
     pub shared: Arc<Shared>,
     engine: RefCell<Engine<Sockets>>,
     has_news: Notify,
+    /// Bytes read from connections since the last dispatch. Their waiters have mostly not had a turn yet.
+    backlog: Cell<usize>,
 }
 
 impl Driver {
@@ -41,7 +43,7 @@ impl Driver {
             let driver = Rc::new_cyclic(|driver| {
                 let engine =
                     Engine::new(shared.clone(), Sockets::new(shared.clone(), driver.clone()), rand::make_rng());
-                Driver { shared: shared.clone(), engine: engine.into(), has_news: Notify::new() }
+                Driver { shared: shared.clone(), engine: engine.into(), has_news: Notify::new(), backlog: 0.into() }
             });
             let (running, mut alive) = (driver.clone(), alive.subscribe());
             spawn_local(async move {
@@ -95,6 +97,7 @@ impl Driver {
     /// Returns when the engine next needs a turn.
     fn dispatch(self: &Rc<Self>, checks: &mut JoinSet<()>) -> Option<Instant> {
         let (mut engine, now) = (self.engine.borrow_mut(), Instant::now());
+        self.backlog.set(0);
         engine.dispatch(now);
         while let Some((path, error)) = engine.network.flush() {
             engine.on_failed(path, &error, now);

@@ -21,6 +21,8 @@ use crate::Target;
 use crate::engine::PathId;
 
 const READ_CHUNK: usize = 16 << 10;
+/// After reading this much, connections let the waiters take their answers. Hundreds of 64 KB may be ready at once.
+const MAX_BACKLOG: usize = 256 << 10;
 
 /// A connection's buffers, which the engine fills and its task empties.
 pub struct Pipe {
@@ -63,6 +65,7 @@ impl Pipe {
             partial.extend_from_slice(bytes);
         }
         let mut rest = if is_continued { partial.as_slice() } else { bytes };
+        driver.backlog.update(|backlog| backlog + bytes.len());
         let is_open = driver.tell(|engine, now| {
             while let Some((message, after)) = split_frame(rest).filter(|_| engine.network.is_open(path)) {
                 engine.on_message(path, message, now);
@@ -123,6 +126,11 @@ async fn converse(
         let written = pipe.poll_write(Pin::new(&mut *stream), context);
         let mut chunk = [MaybeUninit::uninit(); READ_CHUNK];
         loop {
+            // A long message is read to its end first, since a part of one takes memory too.
+            if driver.backlog.get() > MAX_BACKLOG && pipe.partial.borrow().len() < READ_CHUNK {
+                context.waker().wake_by_ref();
+                return Poll::Pending;
+            }
             let mut buffer = ReadBuf::uninit(&mut chunk);
             if Pin::new(&mut *stream).poll_read(context, &mut buffer)?.is_pending() {
                 return if matches!(written, Poll::Ready(Err(_))) { written } else { Poll::Pending };
