@@ -35,6 +35,7 @@ pub async fn serve(
     mut stop: Stop,
 ) -> std::io::Result<()> {
     let listener = super::watch_readable(listener)?;
+    let most = (super::descriptor_limit() / 16).clamp(2, MAX_CONNECTIONS);
     let mut connections = VecDeque::<JoinHandle<()>>::new();
     loop {
         let accepted = tokio::select! {
@@ -44,7 +45,7 @@ pub async fn serve(
         let stream =
             accepted.and_then(|(stream, _)| stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream)));
         connections.retain(|connection| !connection.is_finished());
-        if (connections.len() == MAX_CONNECTIONS || stream.is_err())
+        if (connections.len() == most || stream.is_err())
             && let Some(oldest) = connections.pop_front()
         {
             oldest.abort();

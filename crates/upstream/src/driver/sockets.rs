@@ -2,7 +2,7 @@
 
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
@@ -20,6 +20,8 @@ use crate::forwarder::Shared;
 const TCP_COST: usize = 4 << 10;
 /// With a session's keys and buffers.
 const TLS_COST: usize = 32 << 10;
+/// Once descriptors run short, an upstream with this many sockets gets no more, so a silent one starves no other.
+const ASSURED_SOCKETS: usize = 4;
 
 enum Sender {
     Datagram(Arc<UdpSocket>),
@@ -27,6 +29,7 @@ enum Sender {
 }
 
 struct Open {
+    upstream: usize,
     sender: Sender,
     reader: AbortHandle,
 }
@@ -93,6 +96,12 @@ impl Network for Sockets {
         let target = &self.shared.upstreams[upstream].target;
         let kind = if stream { Type::STREAM } else { Type::DGRAM };
         let socket = Socket::new(Domain::for_address(target.address), kind.nonblocking(), None)?;
+        // The kernel gives out the lowest free number, so this tells that three quarters are in use.
+        if socket.as_raw_fd() as usize >= descriptor_limit() / 4 * 3
+            && self.paths.iter().flatten().filter(|open| open.upstream == upstream).count() >= ASSURED_SOCKETS
+        {
+            return Err(io::Error::other("too few file descriptors are left for one more socket"));
+        }
         if let Some(source) = self.shared.settings.source {
             socket.bind(&SocketAddr::new(source, 0).into())?;
         }
@@ -111,7 +120,7 @@ impl Network for Sockets {
         if self.paths.len() <= path {
             self.paths.resize_with(path + 1, || None);
         }
-        self.paths[path] = Some(Open { sender, reader: reader.abort_handle() });
+        self.paths[path] = Some(Open { upstream, sender, reader: reader.abort_handle() });
         Ok(())
     }
 

@@ -179,10 +179,11 @@ impl<N: Network> Engine<N> {
         opened_all
     }
 
-    /// How many more connections this pool may open. It leaves other pools some of what the process can afford.
+    /// How many more connections this pool may open. It leaves other pools some of what the process can afford,
+    /// and may always have one, so that silent upstreams cannot shut a healthy one out.
     fn room(&self, upstream: usize) -> usize {
         let (open, affordable) = (self.peers[upstream].pool.connections.len(), self.network.room(upstream));
-        (affordable - (open / 16).min(affordable)).min(MAX_CONNECTIONS - open)
+        (affordable - (open / 16).min(affordable)).min(MAX_CONNECTIONS - open).max((open == 0).into())
     }
 
     /// An idle connection, or else a new one if there is room.
