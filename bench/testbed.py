@@ -34,6 +34,7 @@ TOPOLOGY = f"""
     -n {NODE} addr add 10.244.0.1/24 dev pod; -n {NODE} link set pod up
     -n {NODE} addr add 10.233.0.1/24 dev uplink; -n {NODE} link set uplink up
     -n {CLUSTER} addr add {UPSTREAM}/24 dev eth0; -n {CLUSTER} link set eth0 up
+    -n {CLUSTER} route add {CACHE} via 10.233.0.1
     -n {POD} link set eth0 up; {";".join(f"-n {POD} addr add 10.244.0.{n}/24 dev eth0" for n in range(2, 112))}
     -n {POD} route add default via 10.244.0.1
 """
@@ -116,6 +117,10 @@ def cpu_seconds(pid: int) -> float:
     return time.clock_gettime((~pid << 3) | 2)  # clock_getcpuclockid(3)
 
 
-def peak_megabytes(pid: int) -> float:
+def megabytes(pid: int, field: str) -> float:
     status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) / 1024
+    return int(status.split(f"{field}:")[1].split()[0]) / 1024
+
+
+def peak_megabytes(pid: int) -> float:
+    return megabytes(pid, "VmHWM")
