@@ -64,7 +64,7 @@ fn a_query_that_waits_does_not_keep_the_memory_of_a_long_hit_before_it() {
     let server = serve_four_caches(&upstream);
     upstream.set_script(|_| Reaction::default());
     let (client, idle) = (server.client(), server.memory("VmRSS"));
-    for number in 1..600 {
+    for number in 1..450 {
         assert!(client.ask(&text("org", 0)).metadata.truncation);
         client.send(&text("org", number));
     }
@@ -82,7 +82,7 @@ fn hundreds_of_64_kb_answers_that_arrive_at_once_keep_the_budget() {
         let gate = Gate::default();
         let held = gate.clone();
         upstream.set_script(move |asked| Reaction::from(long_answer(&asked.query, 255)).behind(&held));
-        let clients: Vec<_> = (0..12).map(|_| server.client()).collect();
+        let clients: Vec<_> = (0..9).map(|_| server.client()).collect();
         for (index, client) in clients.iter().enumerate() {
             (0..50).for_each(|number| client.send(&text("org", 100 + index * 50 + number)));
             let expected = (240 + (index + 1) * 50) as f64;

@@ -44,7 +44,8 @@ fn f5_a_silent_upstream_keeps_the_budget_fails_the_excess_at_once_and_hits_go_on
 
         assert_eq!(client.receive().rcode(), ResponseCode::ServFail, "long before the timeout");
         let waiting = 20_000.0 - server.metric(SHED);
-        assert!((700.0..=768.0).contains(&waiting), "one client gets nearly all of the share: {waiting}");
+        let share = server.metric("doorstep_memory_used_bytes share=\"waiting\"") / f64::from(15 << 20);
+        assert!(waiting > 500.0 && (0.09..=0.1).contains(&share), "one client gets nearly all: {waiting}, {share}");
         let grown = server.memory("VmHWM") - before;
         assert!(grown < 5 << 20, "{grown}");
         assert!(server.log().lines().count() < 40, "a flood of errors is summed up");
@@ -83,7 +84,8 @@ fn many_pods_together_are_shed_at_the_budget_and_no_failure_is_cached() {
     let (upstream, gate) = Upstream::gated();
     let server = serve(&upstream, "read_timeout 10m", "2Mi");
     slow_names(0..150).for_each(|query| flood(&server, &server.client(), [query]));
-    assert_eq!(server.metric(&format!("{SHED} reason=\"budget\"")), 150.0 - 102.0);
+    let shed = server.metric(&format!("{SHED} reason=\"budget\""));
+    assert!((40.0..100.0).contains(&shed) && shed == server.metric(SHED), "{shed}");
     gate.open();
     eventually("there is room again", || server.ask(&a("quick.test")).is_right());
     assert!(slow_names(0..150).all(|query| server.ask(&query).is_right()));

@@ -192,6 +192,7 @@ fn show_trouble_counters() {
         budget::SHED.with(&[refusal.label()]);
         net::tcp::REFUSED.with(&[refusal.label()]);
     }
+    budget::SHED.with(&["waiters"]);
     net::udp::UNSENT.with(&[]);
     logging::DROPPED.with(&[]);
 }
