@@ -1,5 +1,6 @@
 //! An upstream over UDP and TCP that does what a script says, and remembers what it was asked.
 
+use std::io::Write;
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream, UdpSocket};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::thread::spawn;
@@ -35,7 +36,16 @@ impl Asked {
 pub struct Reaction {
     wait: Option<Box<dyn FnOnce() + Send>>,
     messages: Vec<Vec<u8>>,
-    hangs_up: bool,
+    manner: Manner,
+}
+
+/// How it goes over TCP.
+#[derive(Default, PartialEq)]
+enum Manner {
+    #[default]
+    Plain,
+    HangsUp,
+    InHalves,
 }
 
 impl Reaction {
@@ -58,14 +68,19 @@ impl Reaction {
 
     /// Closes the connection afterwards.
     pub fn and_hang_up(self) -> Reaction {
-        Reaction { hangs_up: true, ..self }
+        Reaction { manner: Manner::HangsUp, ..self }
     }
 
-    fn play(self, in_background: bool, send: impl FnOnce(Vec<Vec<u8>>, bool) + Send + 'static) {
+    /// Pauses in the middle of what it writes to a connection.
+    pub fn in_halves(self) -> Reaction {
+        Reaction { manner: Manner::InHalves, ..self }
+    }
+
+    fn play(self, in_background: bool, send: impl FnOnce(Vec<Vec<u8>>, Manner) + Send + 'static) {
         let is_detached = in_background && self.wait.is_some();
         let play = move || {
             self.wait.into_iter().for_each(|wait| wait());
-            send(self.messages, self.hangs_up);
+            send(self.messages, self.manner);
         };
         if is_detached { drop(spawn(play)) } else { play() }
     }
@@ -216,10 +231,16 @@ fn serve_connection(state: &Weak<State>, stream: TcpStream, peer: SocketAddr, nu
         && let Some(reaction) = react(state, &bytes, peer, Some(number))
     {
         let shared = shared.clone();
-        reaction.play(is_concurrent, move |messages, hangs_up| {
-            let (stream, _writing) = (&shared.0, shared.1.lock());
-            messages.iter().for_each(|bytes| drop(write_frame(stream, bytes)));
-            if hangs_up {
+        reaction.play(is_concurrent, move |messages, manner| {
+            let (mut stream, _writing, mut bytes) = (&shared.0, shared.1.lock(), Vec::new());
+            messages.iter().for_each(|message| write_frame(&mut bytes, message).unwrap());
+            if manner == Manner::InHalves {
+                let rest = bytes.split_off(bytes.len() / 2);
+                let _ = stream.write_all(&std::mem::replace(&mut bytes, rest));
+                sleep_ms(700);
+            }
+            let _ = stream.write_all(&bytes);
+            if manner == Manner::HangsUp {
                 let _ = stream.shutdown(Shutdown::Write);
             }
         });

@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use std::pin::Pin;
 use std::rc::{Rc, Weak};
 use std::task::{Context, Poll, Waker, ready};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use doorstep_server::budget::{Lease, UPSTREAM_CONNECTIONS};
 use doorstep_wire::{split_frame, write_frame};
@@ -23,6 +23,11 @@ use crate::engine::PathId;
 const READ_CHUNK: usize = 16 << 10;
 /// After reading this much, connections let the waiters take their answers. Hundreds of 64 KB may be ready at once.
 const MAX_BACKLOG: usize = 256 << 10;
+/// A connection's base cost covers a buffer of this size, so short answers never wait for memory.
+const SHORT: usize = 1 << 10;
+/// Connections alone may fill their share. This leaves room for a few long answers, while the rest wait in the kernel.
+const OVERDRAFT: usize = 256 << 10;
+const MEMORY_PAUSE: Duration = Duration::from_millis(5);
 
 /// A connection's buffers, which the engine fills and its task empties.
 pub struct Pipe {
@@ -58,7 +63,7 @@ impl Pipe {
     }
 
     /// Gives each whole message to the engine. Returns false once the engine has closed the path.
-    fn deliver(&self, driver: &Driver, path: PathId, bytes: &[u8]) -> io::Result<bool> {
+    fn deliver(&self, driver: &Driver, path: PathId, bytes: &[u8]) -> bool {
         let mut partial = self.partial.borrow_mut();
         let is_continued = !partial.is_empty();
         if is_continued {
@@ -76,13 +81,30 @@ impl Pipe {
         if !is_continued || rest.len() < partial.len() {
             *partial = rest.to_vec();
         }
-        if is_open && !self.lease.borrow_mut().try_resize(self.base_cost + partial.capacity()) {
-            return Err(io::Error::new(
-                ErrorKind::OutOfMemory,
-                "upstream connections have used up their share of memory",
-            ));
+        self.charge(&partial);
+        is_open
+    }
+
+    /// How much to read next, or `None` while there is no memory for the long message that has begun.
+    fn make_room(&self) -> Option<usize> {
+        let mut partial = self.partial.borrow_mut();
+        let is_tight = UPSTREAM_CONNECTIONS.used() > UPSTREAM_CONNECTIONS.limit() + OVERDRAFT;
+        let whole = partial.first_chunk().map_or(0, |length| 2 + usize::from(u16::from_be_bytes(*length)));
+        if whole <= SHORT {
+            return Some(if is_tight { SHORT - partial.len() } else { READ_CHUNK });
         }
-        Ok(is_open)
+        // Only one that holds next to nothing waits, or those that wait could keep the share full.
+        if is_tight && partial.capacity() <= SHORT {
+            return None;
+        }
+        let missing = whole - partial.len();
+        partial.reserve_exact(missing);
+        self.charge(&partial);
+        Some(missing.min(READ_CHUNK))
+    }
+
+    fn charge(&self, partial: &Vec<u8>) {
+        self.lease.borrow_mut().resize(self.base_cost + partial.capacity().saturating_sub(SHORT));
     }
 }
 
@@ -127,16 +149,24 @@ async fn converse(
         let mut chunk = [MaybeUninit::uninit(); READ_CHUNK];
         loop {
             // A long message is read to its end first, since a part of one takes memory too.
-            if driver.backlog.get() > MAX_BACKLOG && pipe.partial.borrow().len() < READ_CHUNK {
+            if driver.backlog.get() > MAX_BACKLOG && pipe.partial.borrow().len() <= SHORT {
                 context.waker().wake_by_ref();
                 return Poll::Pending;
             }
-            let mut buffer = ReadBuf::uninit(&mut chunk);
+            let Some(size) = pipe.make_room() else {
+                let waker = context.waker().clone();
+                tokio::task::spawn_local(async {
+                    tokio::time::sleep(MEMORY_PAUSE).await;
+                    waker.wake();
+                });
+                return Poll::Pending;
+            };
+            let mut buffer = ReadBuf::uninit(&mut chunk[..size]);
             if Pin::new(&mut *stream).poll_read(context, &mut buffer)?.is_pending() {
                 return if matches!(written, Poll::Ready(Err(_))) { written } else { Poll::Pending };
             } else if buffer.filled().is_empty() {
                 return Poll::Ready(Err(io::Error::new(ErrorKind::UnexpectedEof, "the connection was closed")));
-            } else if !pipe.deliver(&driver, path, buffer.filled())? {
+            } else if !pipe.deliver(&driver, path, buffer.filled()) {
                 return Poll::Ready(Ok(()));
             }
         }
