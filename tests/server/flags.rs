@@ -63,6 +63,13 @@ fn quiet_lists_no_zone_and_the_pidfile_lasts_as_long_as_the_process() {
 }
 
 #[test]
+fn a_pidfile_that_cannot_be_written_is_logged_and_dns_goes_on() {
+    let server = with_whoami().args("-pidfile missing/pid").start();
+    server.await_log("Cannot write the pidfile `missing/pid`");
+    assert_eq!(server.ask(&a("example.org")).rcode(), ResponseCode::NoError);
+}
+
+#[test]
 fn a_start_that_fails_says_why() {
     let busy = with_whoami();
     let _holder = std::net::UdpSocket::bind(busy.dns()).unwrap();
@@ -70,7 +77,6 @@ fn a_start_that_fails_says_why() {
         (busy, "stop the program that has the port"),
         (with_whoami().args("-conf missing"), "cannot read `missing`"),
         (with_whoami().args("-memory 1k"), "at least 2Mi"),
-        (with_whoami().args("-pidfile missing/pid"), "cannot write the pidfile"),
         (Launch::new(&block(".", "cahce")), "`cache`"),
     ];
     for (launch, expected) in cases {
