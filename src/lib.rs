@@ -1,4 +1,6 @@
 //! Doorstep's command line: parse arguments, call a crate, print.
+//!
+//! As a library, it makes a Doorstep with directives of your own: see [`plugin`].
 
 mod check;
 mod completions;
@@ -6,6 +8,7 @@ mod explain;
 mod go_flags;
 mod observe;
 mod output;
+pub mod plugin;
 mod render;
 mod serve;
 

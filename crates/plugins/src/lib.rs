@@ -42,8 +42,8 @@ mod reload;
 mod rewrite;
 mod root;
 mod template;
-#[cfg(test)]
-mod testing;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
 mod timeouts;
 mod trace;
 mod view;

@@ -8,8 +8,8 @@ mod reply;
 use std::sync::Arc;
 use std::time::Duration;
 
-use doorstep_corefile::Source;
-use doorstep_server::{Harness, Loaded, Loader, Transport};
+use doorstep_corefile::{Diagnostic, Source};
+use doorstep_server::{Harness, Loaded, Loader, Registry, Transport};
 use doorstep_wire::{Edns, Flag, OptionCode, Query, Question};
 
 pub use logged::{line, logged};
@@ -18,7 +18,16 @@ pub use reply::Reply;
 
 /// Loads `corefile` with `files` as the whole file system. It may use the directive `mock`, which ends the chain.
 pub fn load(corefile: &str, files: &[(&str, &str)]) -> Loaded {
-    let registry = Arc::new(crate::registry().with::<mock::Mock>("mock"));
+    load_with(crate::registry(), corefile, files)
+}
+
+/// The errors and warnings of a Corefile that [`Fixture::serve`] would be given.
+pub fn diagnose(registry: Registry, corefile: &str, files: &[(&str, &str)]) -> Vec<Diagnostic> {
+    load_with(registry, corefile, files).diagnostics
+}
+
+fn load_with(registry: Registry, corefile: &str, files: &[(&str, &str)]) -> Loaded {
+    let registry = Arc::new(registry.with::<mock::Mock>("mock"));
     Loader { environment: Arc::new(files::Files::new(files)), ..Loader::new(registry) }
         .load(&Source::new("Corefile", corefile))
 }
@@ -31,6 +40,7 @@ pub fn refusal(lines: &str) -> (String, String) {
     (fault.span.text().to_owned(), fault.to_string())
 }
 
+/// A server with no socket.
 pub struct Fixture(pub Harness);
 
 impl Fixture {
@@ -40,17 +50,30 @@ impl Fixture {
         Fixture::with_files(&format!(". {{\n{lines}\n}}"), &[])
     }
 
+    /// [`Fixture::serve`] with the built-in directives.
     #[track_caller]
     pub fn with_files(corefile: &str, files: &[(&str, &str)]) -> Fixture {
-        let loaded = load(corefile, files);
+        Fixture::serve(crate::registry(), corefile, files)
+    }
+
+    /// Serves `corefile` with `files`, pairs of path and text, as the whole file system.
+    /// It may use the directive `mock`, which ends the chain and answers as [`upstream`] says.
+    ///
+    /// # Panics
+    /// If the Corefile has errors.
+    #[track_caller]
+    pub fn serve(registry: Registry, corefile: &str, files: &[(&str, &str)]) -> Fixture {
+        let loaded = load_with(registry, corefile, files);
         assert!(!loaded.has_errors(), "{:#?}", loaded.diagnostics.iter().map(ToString::to_string).collect::<Vec<_>>());
         Fixture(Harness::new(&loaded.config))
     }
 
+    /// Moves the time of all later queries ahead.
     pub fn skip(&mut self, seconds: f64) {
         self.0.skip(Duration::from_secs_f64(seconds));
     }
 
+    /// As [`Fixture::try_ask`], for a query that must get a reply.
     #[track_caller]
     pub fn ask(&self, query: &str) -> Reply {
         self.try_ask(query).expect("a reply")

@@ -1,0 +1,2 @@
+mod in_memory;
+mod program;
