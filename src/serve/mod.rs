@@ -2,6 +2,7 @@
 
 mod node;
 mod pidfile;
+mod systemd;
 
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
@@ -104,6 +105,7 @@ async fn serve(flags: &Flags, registry: Arc<Registry>) -> Result<(), String> {
         };
         control.iter_mut().for_each(|control| control.open(&server));
         pidfile.iter().for_each(PidFile::write);
+        systemd::notify_ready();
         if !flags.quiet {
             announce(&server.config(), is_built_in.then_some(default_port));
         }
