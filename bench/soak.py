@@ -46,7 +46,7 @@ class Soak:
     def new_names(self, kind: str, count: int) -> list[str]:
         return [f"{kind}{next(self.serial)}.{self.random.choice(ZONES)}" for _ in range(count)]
 
-    def phase(self, trouble: Callable[[], object] = lambda: None, fault: str = "", loss: float = 0) -> Counter[str]:
+    def phase(self, trouble: Callable[[], object] = lambda: None, fault: str = "", loss: float = 0) -> None:
         """Ordinary lookups, half of them of popular names, while `trouble` runs."""
         names = self.new_names("fast", PHASE_SECONDS * RATE)
         names[::2] = [f"fast{self.random.randrange(200)}.{self.random.choice(ZONES)}" for _ in names[::2]]
@@ -56,7 +56,8 @@ class Soak:
             trouble()
             verdicts = lookups.result()
         self.verdicts += verdicts
-        return verdicts
+        if fault not in ("silent", "looping"):
+            self.verdicts["avoidable"] += verdicts.total() - verdicts["right"]
 
     def flood(self, names: list[str]) -> None:
         self.verdicts += check(names, 3, PHASE_SECONDS / 2 / len(names))
@@ -90,8 +91,7 @@ class Soak:
         self.phase(fault="looping")
         self.upstream.fault = ""
         time.sleep(RECOVERY_SECONDS)
-        calm = self.phase()
-        self.verdicts["missed_in_calm"] += calm.total() - calm["right"]
+        self.phase()
 
 
 def soak(command: str, minutes: float) -> Figures:
@@ -103,7 +103,7 @@ def soak(command: str, minutes: float) -> Figures:
             readings.append((megabytes(server.pid, "VmRSS"), len(list(Path(f"/proc/{server.pid}/fd").iterdir()))))
         peak = peak_megabytes(server.pid)
     (early_mb, early_fds), (end_mb, end_fds) = readings[len(readings) // 5], readings[-1]
-    verdicts = {verdict: run.verdicts[verdict] for verdict in ("right", "wrong", "failed", "lost", "missed_in_calm")}
+    verdicts = {verdict: run.verdicts[verdict] for verdict in ("right", "wrong", "failed", "lost", "avoidable")}
     return verdicts | {
         "early_mb": early_mb,
         "end_mb": end_mb,
