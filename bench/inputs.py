@@ -176,9 +176,8 @@ def big_answers(names: int, transport: str) -> Case:
     return Case(block("cache 30", f"{FORWARD} {{;force_tcp;}}"), questions, transport=transport, depth=4, always_edns=True)
 
 
-def tls_upstream(in_flight: int) -> Case:
-    forward = f"forward . tls://{UPSTREAM} {{;tls upstream.pem;tls_servername upstream.test;}}"
-    return Case(block(forward), hits(), clients=in_flight // 4, depth=4)
+def uncached(in_flight: int, scheme: str, options: str) -> Case:
+    return Case(block(f"forward . {scheme}://{UPSTREAM} {{;{options};}}"), hits(), clients=in_flight // 4, depth=4)
 
 
 def working_set(capacity: int) -> Case:
@@ -218,7 +217,8 @@ FEATURES = {
     "wildcard": Feature(wildcard, (10, 5000)),
     "4k-udp": Feature(partial(big_answers, transport="udp"), (10, 1000)),
     "4k-tcp": Feature(partial(big_answers, transport="tcp"), (10, 1000)),
-    "tls-upstream": Feature(tls_upstream, (4, 128)),
+    "tcp-upstream": Feature(partial(uncached, scheme="dns", options="force_tcp"), (4, 128)),
+    "tls-upstream": Feature(partial(uncached, scheme="tls", options="tls upstream.pem;tls_servername upstream.test"), (4, 128)),
     "working-set": Feature(working_set, (1024, 9984)),
     "multisocket": Feature(multisocket, (1, 2)),
 }
