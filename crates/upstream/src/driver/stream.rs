@@ -13,7 +13,7 @@ use doorstep_server::budget::{Lease, UPSTREAM_CONNECTIONS};
 use doorstep_wire::{split_frame, write_frame};
 use socket2::Socket;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::net::TcpSocket;
+use tokio::net::{TcpSocket, TcpStream};
 use tokio_rustls::TlsConnector;
 
 use super::Driver;
@@ -117,13 +117,13 @@ pub async fn serve(driver: Weak<Driver>, path: PathId, socket: Socket, target: T
             || driver.upgrade().map(|driver| driver.tell(|engine, now| engine.on_connected(path, round_trip, now)));
         let Some(tls) = target.tls else {
             connected();
-            return converse(&mut stream, &driver, path, &pipe).await;
+            return converse(&mut stream, |plain| plain, &driver, path, &pipe).await;
         };
         // Boxed, so that plain connections do not carry a session's state.
         Box::pin(async {
             let mut stream = TlsConnector::from(tls.config).connect(tls.server_name, stream).await?;
             connected();
-            converse(&mut stream, &driver, path, &pipe).await
+            converse(&mut stream, |tls| tls.get_ref().0, &driver, path, &pipe).await
         })
         .await
     };
@@ -135,8 +135,9 @@ pub async fn serve(driver: Weak<Driver>, path: PathId, socket: Socket, target: T
 }
 
 /// Ends without an error only when the engine has closed the path.
-async fn converse(
-    stream: &mut (impl AsyncRead + AsyncWrite + Unpin),
+async fn converse<S: AsyncRead + AsyncWrite + Unpin>(
+    stream: &mut S,
+    socket_of: fn(&S) -> &TcpStream,
     driver: &Weak<Driver>,
     path: PathId,
     pipe: &Pipe,
@@ -144,6 +145,8 @@ async fn converse(
     poll_fn(|context| {
         let Some(driver) = driver.upgrade() else { return Poll::Ready(Ok(())) };
         pipe.writer.set(Some(context.waker().clone()));
+        // A query that is written now acknowledges all that has come.
+        let mut is_acknowledged = !pipe.outgoing.borrow().is_empty();
         // Answers that came before a failed write still count.
         let written = pipe.poll_write(Pin::new(&mut *stream), context);
         let mut chunk = [MaybeUninit::uninit(); READ_CHUNK];
@@ -163,12 +166,18 @@ async fn converse(
             };
             let mut buffer = ReadBuf::uninit(&mut chunk[..size]);
             if Pin::new(&mut *stream).poll_read(context, &mut buffer)?.is_pending() {
+                // An upstream with Nagle's algorithm on, such as Unbound, holds its next answer until the last one is
+                // acknowledged, which the kernel would put off for 40 ms.
+                if !is_acknowledged && driver.engine.borrow().is_owed_answers(path) {
+                    let _ = socket_of(stream).set_quickack(true);
+                }
                 return if matches!(written, Poll::Ready(Err(_))) { written } else { Poll::Pending };
             } else if buffer.filled().is_empty() {
                 return Poll::Ready(Err(io::Error::new(ErrorKind::UnexpectedEof, "the connection was closed")));
             } else if !pipe.deliver(&driver, path, buffer.filled()) {
                 return Poll::Ready(Ok(()));
             }
+            is_acknowledged = false;
         }
     })
     .await

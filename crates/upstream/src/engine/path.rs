@@ -121,6 +121,10 @@ impl<N: Network> Engine<N> {
         path
     }
 
+    pub fn is_owed_answers(&self, id: PathId) -> bool {
+        !self.paths[id].unanswered.is_empty()
+    }
+
     pub(super) fn is_awaited(&self, id: PathId) -> bool {
         self.paths[id].unanswered.iter().any(|sent| self.exchanges.is_open(sent.exchange))
     }
