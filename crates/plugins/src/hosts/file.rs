@@ -12,6 +12,9 @@ use super::table::Builder;
 /// Enough to show what is wrong with a file, however long it is.
 const MAX_WARNINGS: usize = 5;
 
+/// Shorter than any real entry, so that a file of blank lines reserves less than its own size.
+const SHORT_LINE: usize = 16;
+
 pub const LINE_HELP: &str = "write an address and then its names, as in `192.0.2.1 web.example.org web`";
 
 /// An interface after `%` means nothing to a client, and is dropped.
@@ -22,6 +25,7 @@ pub fn parse_address(text: &str) -> Option<IpAddr> {
 /// Adds the names that lie within `zones`. As in the C library, what cannot be read is skipped. Returns warnings of that.
 pub fn read(source: &Arc<Source>, zones: &Zones, table: &mut Builder) -> Vec<Diagnostic> {
     let (text, mut warnings) = (source.text(), Vec::new());
+    table.reserve(text.lines().count().min(text.len() / SHORT_LINE));
     let mut skip = |word: &str, why: &str| {
         if warnings.len() < MAX_WARNINGS {
             let at = word.as_ptr().addr() - text.as_ptr().addr();

@@ -134,6 +134,14 @@ impl Builder {
         Builder { table: Table::default(), reverse, later: AHashSet::new() }
     }
 
+    /// Makes room for `pairs` more. Growing a large table by steps would miss the processor's cache for each entry.
+    pub fn reserve(&mut self, pairs: usize) {
+        let Table { pairs: stored, rings, hasher, .. } = &mut self.table;
+        for (half, rings) in rings.iter_mut().enumerate().filter(|(half, _)| *half == NAME || self.reverse) {
+            rings.reserve(pairs, |&pair| hasher.hash_one(stored.get(pair, half)));
+        }
+    }
+
     /// Adds a pair, unless it is there: a record must not stand twice in an answer.
     pub fn add(&mut self, name: &Name, address: IpAddr) {
         let Table { pairs, rings: [by_name, by_address], hasher, has_wildcards, reverse_records } = &mut self.table;
@@ -171,8 +179,12 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Table {
-        self.table.pairs.all.shrink_to_fit();
-        self.table.pairs.bytes.shrink_to_fit();
+        let Table { pairs, rings, hasher, .. } = &mut self.table;
+        pairs.all.shrink_to_fit();
+        pairs.bytes.shrink_to_fit();
+        for (half, rings) in rings.iter_mut().enumerate() {
+            rings.shrink_to_fit(|&pair| hasher.hash_one(pairs.get(pair, half)));
+        }
         self.table
     }
 }
