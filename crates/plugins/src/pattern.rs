@@ -8,20 +8,31 @@ const MAX_LEN: usize = 10_000;
 /// As in Go.
 const MAX_REPEAT: u32 = 1000;
 /// Bytes of a compiled pattern: room for `.{1000}`.
-const MAX_COMPILED: usize = 2 << 20;
+pub(crate) const MAX_COMPILED: usize = 2 << 20;
 /// Bytes of matching state that one pattern may gather on one thread, whatever names clients send.
 const MAX_STATE: usize = 64 << 10;
 
+pub(crate) const TOO_LARGE: &str = "it repeats too much";
+
 /// Compiles `text`, which is `word` or was made from it.
 pub fn compile(word: &Word, text: &str) -> Result<Regex, Diagnostic> {
-    let build = |pattern: String| {
-        let built = RegexBuilder::new(&pattern).octal(true).size_limit(MAX_COMPILED).dfa_size_limit(MAX_STATE).build();
+    compile_with(word, text, |pattern| {
+        let built = RegexBuilder::new(pattern).octal(true).size_limit(MAX_COMPILED).dfa_size_limit(MAX_STATE).build();
         built.map_err(|error| match error {
-            regex::Error::Syntax(report) => report.rsplit("error: ").next().unwrap_or_default().to_owned(),
-            _ => "it repeats too much".to_owned(),
+            regex::Error::Syntax(report) => report,
+            _ => TOO_LARGE.to_owned(),
         })
-    };
-    translate(text).and_then(build).map_err(|why| {
+    })
+}
+
+/// Gives `build` the pattern in the `regex` crate's syntax. Of a report from its parser, only the cause is shown.
+pub(crate) fn compile_with<T>(
+    word: &Word,
+    text: &str,
+    build: impl FnOnce(&str) -> Result<T, String>,
+) -> Result<T, Diagnostic> {
+    translate(text).and_then(|pattern| build(&pattern)).map_err(|report| {
+        let why = report.rsplit("error: ").next().unwrap_or_default();
         word.error(format!("bad regular expression: {why}")).help("use Go's syntax (RE2), as in `^(.*)\\.example\\.$`")
     })
 }

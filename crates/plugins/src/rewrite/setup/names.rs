@@ -5,7 +5,6 @@ use doorstep_server::Setup;
 use doorstep_wire::Name;
 
 use super::keyword;
-use crate::pattern;
 use crate::rewrite::matcher::{Matcher, Replacement, Substitution};
 use crate::rewrite::regex::Regex;
 use crate::rewrite::rename::{Auto, Rename};
@@ -54,7 +53,7 @@ pub fn read_matcher(kind: Kind, word: &Word, setup: &mut Setup<'_>) -> Result<Ma
         Kind::Suffix => Matcher::Suffix(dotted(word)?),
         Kind::Substring => Matcher::Substring(dotted(word)?),
         Kind::Regex => {
-            let regex = Regex::new(&pattern::compile(word, &word.text)?);
+            let regex = Regex::new(word)?;
             if regex.required.iter().any(|text| text.contains(char::is_uppercase)) {
                 setup.report(word.warning("this never matches, as names are in lower case").help("write it so too"));
             }
