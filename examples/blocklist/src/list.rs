@@ -55,7 +55,7 @@ impl Domains {
         Ok(())
     }
 
-    /// Adds what can be read. The fault is a warning, unless nothing could be.
+    /// Adds what can be read. The fault is a warning, unless the file holds something other than a list.
     pub fn add_file(&mut self, word: &Word, file: &Arc<Source>) -> Result<(), Diagnostic> {
         if file.text().contains('\0') {
             let fault = word.error(format!("`{}` is not plain text", file.name()));
@@ -75,7 +75,10 @@ impl Domains {
             }
         }
         self.lists.push(List { span: word.span.clone(), file: Some((file.name().to_owned(), count)) });
-        let Some((range, help)) = first_skipped else { return Ok(()) };
+        let Some((range, help)) = first_skipped else {
+            let empty = || word.warning(format!("`{}` lists no domain", file.name())).help("see if it was cut short");
+            return if count == 0 { Err(empty()) } else { Ok(()) };
+        };
         let span = Span::new(file, range);
         let fault = match (count, skipped) {
             (0, _) => span.error("this file is no list of domains"),

@@ -69,6 +69,12 @@ fn lines_that_list_no_whole_domain_are_skipped_with_one_warning() {
 }
 
 #[test]
+fn an_empty_list_loads_with_a_warning() {
+    let [warning] = &faults("blocklist ads", "# nothing yet\n")[..] else { panic!("not one fault") };
+    assert_eq!((warning.is_error(), warning.message.as_str()), (false, "`ads` lists no domain"));
+}
+
+#[test]
 fn the_answer_can_be_chosen() {
     let soa = ". 7 IN SOA blocklist.invalid. blocklist.invalid. 1 7200 1800 86400 7";
     for (choice, rtype, rcode, records) in [
@@ -94,10 +100,10 @@ fn each_fault_is_refused_at_its_word() {
         ("blocklist missing", "", "missing"),
         ("blocklist ads", "a\0.\0t\0", "ads"),
         ("blocklist ads", "\n<html>Not found</html>", "<html>Not found</html>"),
-        ("blocklist ads {\nalow a.test\n}", "", "alow"),
-        ("blocklist ads {\nallow a.test http://b.test\n}", "", "http://b.test"),
-        ("blocklist ads {\nanswer 0.0.0.0 nodata\n}", "", "nodata"),
-        ("blocklist ads {\nttl 1m\n}", "", "1m"),
+        ("blocklist ads {\nalow a.test\n}", "a.test", "alow"),
+        ("blocklist ads {\nallow a.test http://b.test\n}", "a.test", "http://b.test"),
+        ("blocklist ads {\nanswer 0.0.0.0 nodata\n}", "a.test", "nodata"),
+        ("blocklist ads {\nttl 1m\n}", "a.test", "1m"),
     ] {
         let faults = faults(directive, list);
         let marked: Vec<_> = faults.iter().map(|fault| (fault.is_error(), fault.span.text())).collect();
