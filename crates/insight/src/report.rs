@@ -107,8 +107,13 @@ impl Report {
             let hit_ratio = ratio(hits, queries).unwrap_or_default();
             Asked { name: subject.name.clone(), queries, share: share(queries), hit_ratio }
         });
+        // Some misses are known for what they are only once a later step of the same search has been seen.
+        let searched = traffic.ranked(Topic::SearchMisses, 0);
+        let is_search =
+            |name: &str| searched.iter().any(|(meant, _)| name != meant.name && name.starts_with(&meant.name));
+        let missing = ranked(Topic::Missing).filter(|(subject, _)| !is_search(&subject.name));
         // A few real failures say more than many names that do not exist.
-        let failing = ranked(Topic::Failed).chain(ranked(Topic::Missing)).map(|(subject, [queries, ..])| Failing {
+        let failing = ranked(Topic::Failed).chain(missing).map(|(subject, [queries, ..])| Failing {
             name: subject.name.clone(),
             rcode: Rcode(subject.rcode).to_string(),
             queries,

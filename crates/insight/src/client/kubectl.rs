@@ -68,7 +68,11 @@ impl Kubectl {
         outcome.map_err(|error| {
             let said = String::from_utf8_lossy(&said);
             let lines: Vec<_> = said.lines().map(|line| line.trim_start_matches("error: ")).collect();
-            let why = if lines.is_empty() { error.to_string() } else { lines.join("; ") };
+            let why = if matches!(error, Error::CutShort) && !lines.is_empty() {
+                lines.join("; ")
+            } else {
+                error.to_string()
+            };
             let doubt =
                 if cache.is_doorstep { String::new() } else { format!("; is {} a Doorstep image?", cache.image) };
             Error::Failed(format!("in pod {cache}: {why}{doubt}"))

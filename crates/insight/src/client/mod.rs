@@ -28,6 +28,8 @@ const FIRST_REPLY_PATIENCE: Duration = Duration::from_secs(60);
 pub enum Error {
     #[error("{0}")]
     Failed(String),
+    #[error("the server closed the connection")]
+    CutShort,
     #[error("cannot write the result: {0}")]
     Output(#[from] io::Error),
 }
@@ -180,6 +182,6 @@ impl Pump {
             }
             line.clear();
         }
-        Err(Error::Failed("the server closed the connection".to_owned()))
+        Err(Error::CutShort)
     }
 }
