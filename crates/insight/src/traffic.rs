@@ -141,8 +141,9 @@ pub fn add<T: Copy + Into<u64>>(sums: &mut [u64], more: &[T]) {
 /// Four to each doubling, from a microsecond to 16 seconds.
 pub const LATENCY_BUCKETS: usize = 96;
 
+/// In whole numbers, since a logarithm would bring pages of the maths library into memory.
 pub fn latency_bucket(took: Duration) -> usize {
-    (((took.as_secs_f32() * 1e6).log2() * 4.0) as usize).min(LATENCY_BUCKETS - 1)
+    took.as_micros().clamp(1, (1 << (LATENCY_BUCKETS / 4)) - 1).pow(4).ilog2() as usize
 }
 
 /// The middle of a bucket in milliseconds, which is within a tenth of any time in it.
@@ -152,4 +153,18 @@ pub fn latency_of_bucket(bucket: usize) -> f64 {
 
 pub fn ratio(part: u64, whole: u64) -> Option<f64> {
     (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_latency_comes_back_to_within_a_tenth() {
+        for micros in [1, 21, 999, 50_000, 5_000_000] {
+            let millis = latency_of_bucket(latency_bucket(Duration::from_micros(micros)));
+            assert!((millis * 1000.0 / micros as f64 - 1.0).abs() < 0.1, "{micros}: {millis}");
+        }
+        assert_eq!([Duration::ZERO, Duration::MAX].map(latency_bucket), [0, LATENCY_BUCKETS - 1]);
+    }
 }

@@ -1,6 +1,6 @@
 //! The part that runs with every query: exact totals, a sample for the tables, and the feed of `tail`.
 //!
-//! Most queries cost one counter and one countdown, both the thread's own.
+//! Most queries cost one counter and one random number, both the thread's own.
 
 mod ledger;
 mod sampler;
@@ -18,8 +18,8 @@ use std::time::{Duration, Instant};
 use doorstep_server::Request;
 use doorstep_wire::{Answer, Rcode};
 use parking_lot::Mutex;
-use rand::SeedableRng;
 use rand::rngs::SmallRng;
+use rand::{RngExt, SeedableRng};
 
 use crate::traffic::{SLOW, Source, Totals, Traffic, Verdict};
 use ledger::{Ledger, Sample};
@@ -127,14 +127,14 @@ impl Recorder {
         // `now` moves on only when a query waits, so this reads no clock.
         let is_slow = request.now != request.received() && request.now - request.received() >= SLOW;
         let stratum = if is_slow { 2 } else { usize::from(verdict == Verdict::Failed) };
-        if self.samplers[stratum].is_due() {
+        if self.samplers[stratum].picks(self.random.random()) {
             self.take(stratum, &Sample { request, answer, rcode, source, verdict, is_slow });
         }
     }
 
     #[inline(never)]
     fn take(&mut self, stratum: usize, sample: &Sample<'_>) {
-        let weight = self.samplers[stratum].take(&mut self.random);
+        let weight = self.samplers[stratum].take();
         if let Some(mut ledger) = self.worker.ledger.try_lock() {
             ledger.enter(sample, weight);
         }
@@ -146,7 +146,7 @@ impl Recorder {
         let second = (now - self.epoch).as_secs();
         ledger.begin_second(second, self.worker.totals());
         let follows_on = now - self.next_second < Duration::from_secs(1);
-        self.samplers.iter_mut().for_each(|sampler| sampler.begin_second(follows_on, &mut self.random));
+        self.samplers.iter_mut().for_each(|sampler| sampler.begin_second(follows_on));
         self.next_second = self.epoch + Duration::from_secs(second + 1);
     }
 }

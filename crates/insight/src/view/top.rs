@@ -84,13 +84,13 @@ fn summary(report: &Report, width: usize) -> Vec<Line> {
     let labels = ["Latency p50 ", "   p90 ", "   p99 "].into_iter();
     let latency = labels.zip(percentiles.unwrap_or_else(|| ["-"; 3].map(String::from)));
     let latency = latency.fold(Line::default(), |line, (label, value)| figure(line, label, Style::Strong, value));
-    let history = sparkline(&report.history, width.saturating_sub(48));
+    let history = figure(Line::default(), "rate ", Style::Accent, sparkline(&report.history, width.saturating_sub(52)));
 
     let sum = |part: fn(&Memory) -> u64| bytes(report.servers.iter().map(|server| part(&server.memory)).sum());
     let mut memory = figure(Line::default(), "Memory  ", Style::Strong, sum(|memory| memory.used_bytes));
     memory = figure(memory, " of a budget of ", Style::Plain, sum(|memory| memory.budget_bytes));
     memory = figure(memory, "   resident ", Style::Strong, sum(|memory| memory.resident_bytes));
-    vec![title.and(Style::Faint, span), rates, latency.fit(48).and(Style::Accent, history), memory]
+    vec![title.and(Style::Faint, span), rates, latency.fit(47).then(history), memory]
 }
 
 /// The rate, a column for each second, the latest on the right.
