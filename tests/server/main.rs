@@ -6,6 +6,8 @@ mod connections;
 mod flags;
 mod loops;
 mod memory;
+mod metrics;
+mod observing;
 mod packets;
 mod poisoning;
 mod pressure;

@@ -1,5 +1,6 @@
 """The images, started as the manifests say. `image` plays these."""
 
+import json
 import re
 import shlex
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 import chart
 from container import Container, Runtime, Volume
 from firewall import node_cache_rules
+from isolate import sh
 from network import CLUSTER_DNS, LOCAL, LOCAL6, NODE, OUTSIDE, STUB
 from node import Node, fetch, require, resolve
 from scenarios import scenario
@@ -76,4 +78,7 @@ def chart_cluster_dns(node: Node) -> None:
     require("the user is root", server.status("Uid") == "0", False)
     require("capabilities", [int(server.status(each), 16) for each in ("CapBnd", "CapEff")], [NET_BIND_SERVICE] * 2)
     require("the root's mode", Path(f"/proc/{server.process.pid}/mounts").read_text().split()[3][:2], "ro")
+    # As `kubectl exec POD -- doorstep status` would.
+    enter = ["chroot", f"--userspec={user[1]}:{user[1]}", f"/proc/{server.process.pid}/root"]
+    require("the process that `status` finds", json.loads(sh(*enter, "doorstep", "status", "--json"))["pid"], server.process.pid)
     server.terminate()

@@ -67,6 +67,7 @@ impl Launch {
         let mut command = Command::new("sh");
         command.args(["-c", &format!("{limit}exec \"$0\" \"$@\""), env!("CARGO_BIN_EXE_doorstep")]);
         command.env("IP", self.address.to_string()).env("HTTP", http.to_string()).env("DOORSTEP_MEMORY", "64Mi");
+        command.env("DOORSTEP_CONTROL", self.folder.path());
         command.args(self.arguments).current_dir(&self.folder).stdin(Stdio::null()).stdout(output).stderr(log);
         Doorstep { dns, http, process: command.spawn().unwrap(), folder: self.folder }
     }
