@@ -87,7 +87,8 @@ pub struct Engine<N> {
 
 impl<N: Network> Engine<N> {
     pub fn new(shared: Arc<Shared>, network: N, rng: StdRng) -> Engine<N> {
-        let peers = shared.upstreams.iter().map(|_| Peer::default()).collect();
+        let peer = |tls| Peer { pool: Pool::new(tls), ..Peer::default() };
+        let peers = shared.upstreams.iter().map(|upstream| peer(upstream.target.tls.is_some())).collect();
         let (exchanges, paths) = Default::default();
         Engine { network, shared, rng, exchanges, paths, peers, round_robin: 0, next_sweep: None, troubled: 0 }
     }

@@ -69,6 +69,10 @@ impl Path {
         self.unanswered.get(self.flow.as_ref()?.overtaken)
     }
 
+    pub fn is_connecting(&self) -> bool {
+        self.flow.as_ref().is_some_and(|flow| flow.handshake.is_some())
+    }
+
     /// Whether it is busy, and quick enough to take more.
     pub fn is_flowing(&self, distance: Duration, now: Instant) -> bool {
         self.flow

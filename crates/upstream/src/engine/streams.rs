@@ -27,6 +27,10 @@ const BATCH: usize = 64;
 const MAX_DEPTH: usize = 512;
 /// Assumed until a handshake has been timed: the far side of the earth.
 const UNKNOWN_DISTANCE: Duration = Duration::from_millis(300);
+/// TLS handshakes under way at once. Each costs both ends as much as a hundred queries.
+const MAX_HANDSHAKES: usize = 4;
+/// The least distance assumed of a TLS upstream that does not block, so that a name it must look up is no stall.
+const TRUSTED_DISTANCE: Duration = Duration::from_millis(100);
 
 /// The connections that one client's queries have to themselves.
 #[derive(Default)]
@@ -48,15 +52,26 @@ pub struct Pool {
     flowing: Vec<PathId>,
     /// The upstream has answered out of order, so slow names do not block it.
     pub is_concurrent: bool,
+    is_tls: bool,
     pub handshake_time: Option<Duration>,
     /// When the latest query that was answered had been sent.
     pub answered_up_to: Option<Instant>,
 }
 
 impl Pool {
+    pub fn new(is_tls: bool) -> Pool {
+        Pool { is_tls, ..Pool::default() }
+    }
+
     /// The network's round trip. It comes from handshakes, which slow names do not distort.
     pub fn distance(&self) -> Duration {
-        self.handshake_time.unwrap_or(UNKNOWN_DISTANCE)
+        let measured = self.handshake_time.unwrap_or(UNKNOWN_DISTANCE);
+        if self.is_trusted() { measured.max(TRUSTED_DISTANCE) } else { measured }
+    }
+
+    /// Whether another connection costs more than the risk of waiting on one that is open.
+    fn is_trusted(&self) -> bool {
+        self.is_tls && self.is_concurrent
     }
 
     pub fn enqueue(&mut self, handle: Handle, client: IpAddr, alone: bool) {
@@ -68,7 +83,7 @@ impl Pool {
     }
 
     fn is_suspect(&self, client: IpAddr) -> bool {
-        !self.holds.is_empty() && self.holds.get(&client).is_some_and(|hold| hold.stalled > 0)
+        !self.holds.is_empty() && !self.is_trusted() && self.holds.get(&client).is_some_and(|hold| hold.stalled > 0)
     }
 
     pub fn remove(&mut self, id: PathId, flow: &mut Flow) {
@@ -182,7 +197,12 @@ impl<N: Network> Engine<N> {
     /// How many more connections this pool may open. It leaves other pools some of what the process can afford,
     /// and may always have one, so that silent upstreams cannot shut a healthy one out.
     fn room(&self, upstream: usize) -> usize {
-        let (open, affordable) = (self.peers[upstream].pool.connections.len(), self.network.room(upstream));
+        let pool = &self.peers[upstream].pool;
+        let handshakes = || pool.connections.iter().filter(|id| self.paths[**id].is_connecting()).count();
+        if pool.is_tls && handshakes() >= MAX_HANDSHAKES {
+            return 0;
+        }
+        let (open, affordable) = (pool.connections.len(), self.network.room(upstream));
         (affordable - (open / 16).min(affordable)).min(MAX_CONNECTIONS - open).max((open == 0).into())
     }
 
@@ -196,7 +216,7 @@ impl<N: Network> Engine<N> {
         (self.room(upstream) > 0).then(|| {
             // Early enough that its last queries end within `max_age`, and spread so that not all retire at once.
             let life = self.shared.settings.max_age.mul_f32(self.rng.random_range(0.7..0.9));
-            let flow = Flow::new(now, self.shared.upstreams[upstream].target.tls.is_some());
+            let flow = Flow::new(now, self.peers[upstream].pool.is_tls);
             let id = self.open_path(upstream, Some(flow), now + life)?;
             self.peers[upstream].pool.connections.push(id);
             Ok(id)

@@ -85,6 +85,19 @@ fn a_concurrent_upstream_takes_more_slow_names_than_there_are_connections() {
 }
 
 #[test]
+fn a_resolver_behind_tls_that_looks_names_up_gets_few_connections_and_copies() {
+    let mut world = over_udp(Server { has_tls: true, is_serial: false, round_trip: ms(10.0), ..Server::default() });
+    for n in 0..3000 {
+        world.ask(format!("slow{}-{n}", [0, 0, 60, 0, 150][n % 5]), (n % 7) as u8);
+        world.pass(ms(1.0));
+    }
+    world.settle();
+    let (connections, sent) = (world.link().wires.len(), world.sent("slow"));
+    assert!(connections <= 16 && sent < 3150, "{connections}, {sent}");
+    assert!(world.worst("slow0") < ms(50.0));
+}
+
+#[test]
 fn f6_a_silent_connection_is_left_for_another() {
     let mut world = over_tcp(Server { round_trip: ms(1.0), ..Server::default() });
     world.trickle(20, ms(10.0));
@@ -221,6 +234,7 @@ fn in_any_weather_each_query_ends_in_time_with_at_most_three_sends_to_an_upstrea
             round_trip: ms([0.1, 2.0, 150.0][rng.random_range(0..3)]),
             loss: [0.0, 0.3][rng.random_range(0..2)],
             is_serial: rng.random(),
+            has_tls: rng.random_bool(0.3),
             is_silent: rng.random_bool(0.2),
             refuses: rng.random_bool(0.2),
             rcode: [Rcode::NOERROR, Rcode::SERVFAIL][rng.random_range(0..2)],

@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 use doorstep_wire::{Answer, Query, Question, Rcode, Rtype};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use rustls::{ClientConfig, RootCertStore};
 
 use crate::engine::{Ask, Engine, Network, PathId, Sharing};
 use crate::forwarder::Shared;
 use crate::ticket::Ticket;
-use crate::{Failure, Settings, Target};
+use crate::{Failure, Settings, Target, Tls};
 
 pub fn ms(millis: f64) -> Duration {
     Duration::from_secs_f64(millis / 1000.0)
@@ -25,6 +26,7 @@ pub struct Server {
     /// Of datagrams, in each direction.
     pub loss: f64,
     pub is_serial: bool,
+    pub has_tls: bool,
     pub is_silent: bool,
     pub refuses: bool,
     pub answers_per_connection: usize,
@@ -38,6 +40,7 @@ impl Default for Server {
             service_time: ms(0.02),
             loss: 0.0,
             is_serial: true,
+            has_tls: false,
             is_silent: false,
             refuses: false,
             answers_per_connection: usize::MAX,
@@ -161,8 +164,14 @@ pub struct World {
 
 impl World {
     pub fn new(settings: Settings, servers: &[Server], seed: u64) -> World {
-        let targets =
-            (0..servers.len() as u16).map(|port| Target { address: ([192, 0, 2, 53], port).into(), tls: None });
+        #[expect(deprecated, reason = "no handshake takes place")]
+        let tls = |server: &Server| {
+            let config = server.has_tls.then(ClientConfig::builder)?.with_root_certificates(RootCertStore::empty());
+            Some(Tls { config: config.with_no_client_auth().into(), server_name: "test".try_into().unwrap() })
+        };
+        let targets = (0..)
+            .zip(servers)
+            .map(|(port, server)| Target { address: ([192, 0, 2, 53], port).into(), tls: tls(server) });
         let (wires, open, events) = Default::default();
         let link = Link {
             servers: servers.to_vec(),
