@@ -56,6 +56,22 @@ fn sigterm_answers_the_queries_already_taken() {
 }
 
 #[test]
+fn a_socket_that_still_owes_replies_leaves_new_queries_to_the_others() {
+    let (upstream, gate) = Upstream::gated();
+    let forward = upstream.forward("read_timeout 30s");
+    let server = Doorstep::serve(&format!("multisocket 8\n{forward}"));
+    let clients: Vec<_> = (0..16).map(|_| server.client()).collect();
+    for (n, client) in clients.iter().enumerate() {
+        client.send(&a(&format!("slow{n}-.test")));
+        upstream.await_query(&format!("slow{n}-"));
+    }
+    server.reload(&block(".", &forward));
+    assert!(clients.iter().all(|client| client.ask(&a("quick.test")).is_right()));
+    gate.open();
+    assert!(clients.iter().all(|client| client.receive().is_right()));
+}
+
+#[test]
 fn sighup_and_sigusr2_are_ignored() {
     let server = Doorstep::serve("whoami");
     server.signal(Signal::HUP);

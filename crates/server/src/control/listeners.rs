@@ -83,9 +83,8 @@ impl Listeners {
             listener.pairs.truncate(router.sockets);
             listener.routing.store(router);
             for pair in pairs {
-                listener
-                    .pairs
-                    .push(serve_dns(listener.pairs.len(), pair, &listener.routing).map_err(Failure::NoThread)?);
+                let serving = serve_dns(listener.pairs.len(), pair, &listener.routing, server);
+                listener.pairs.push(serving.map_err(Failure::NoThread)?);
             }
         }
         Ok(())
@@ -118,11 +117,12 @@ impl Listeners {
     }
 }
 
-fn serve_dns(index: usize, pair: Pair, routing: &Routing) -> io::Result<Serving<Pair>> {
+fn serve_dns(index: usize, pair: Pair, routing: &Routing, server: &Server) -> io::Result<Serving<Pair>> {
+    let may_be_shared = server.handover.is_some();
     let (sender, stop) = watch::channel(None);
     let (Pair { udp, tcp }, routing) = (pair.clone(), routing.clone());
     net::run_on_worker(index, move || {
-        spawn_listener(net::udp::serve(udp, routing.clone(), stop.clone()));
+        spawn_listener(net::udp::serve(udp, may_be_shared, routing.clone(), stop.clone()));
         spawn_listener(net::tcp::serve(tcp, routing, stop));
     })?;
     Ok(Serving { sockets: pair, stop: sender })
