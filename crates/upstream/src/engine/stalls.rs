@@ -118,7 +118,7 @@ impl<N: Network> Engine<N> {
     pub(super) fn after_answer(&mut self, id: PathId, position: usize, sent_at: Instant, now: Instant) {
         let path = &mut self.paths[id];
         let (Some(flow), pool) = (&mut path.flow, &mut self.peers[path.upstream].pool) else { return };
-        pool.answered_up_to = pool.answered_up_to.max(Some(sent_at));
+        (pool.answered_up_to, pool.paced_from) = (pool.answered_up_to.max(Some(sent_at)), None);
         if position < flow.overtaken {
             flow.overtaken -= 1;
             return;
@@ -152,6 +152,7 @@ impl<N: Network> Engine<N> {
         let Some((_, client)) = head else { return };
         if flow.next_scout.is_none() {
             flow.hold(pool, client, Some(now));
+            pool.paced_from.get_or_insert(now + self.shared.settings.read_timeout);
         }
         // If nothing sent later has been answered, the whole upstream may be slow, and copies would only add to that.
         // One query at a time then tries another connection, at doubling intervals.

@@ -27,6 +27,8 @@ const BATCH: usize = 64;
 const MAX_DEPTH: usize = 512;
 /// Assumed until a handshake has been timed: the far side of the earth.
 const UNKNOWN_DISTANCE: Duration = Duration::from_millis(300);
+/// Between new connections to an upstream that answers nothing. It must accept them all before it can recover.
+const SILENT_GAP: Duration = Duration::from_millis(20);
 /// TLS handshakes under way at once. Each costs both ends as much as a hundred queries.
 const MAX_HANDSHAKES: usize = 4;
 /// The least distance assumed of a TLS upstream that does not block, so that a name it must look up is no stall.
@@ -56,6 +58,8 @@ pub struct Pool {
     pub handshake_time: Option<Duration>,
     /// When the latest query that was answered had been sent.
     pub answered_up_to: Option<Instant>,
+    /// Set by a stall, and cleared by any answer: from then on, a query that goes alone waits for its turn to connect.
+    pub paced_from: Option<Instant>,
 }
 
 impl Pool {
@@ -91,6 +95,7 @@ impl Pool {
         for list in [&mut self.connections, &mut self.idle, &mut self.flowing] {
             list.retain(|other| *other != id);
         }
+        self.paced_from.take_if(|_| self.connections.is_empty());
     }
 
     pub fn forget_ended(&mut self, exchanges: &Exchanges) {
@@ -169,6 +174,7 @@ impl<N: Network> Engine<N> {
                 if !must_be_alone && !pool.is_suspect(client) || !may_have_one && pool.is_concurrent {
                     pool.together.push_back(handle);
                 } else if self.exchanges.is_open(handle) {
+                    let may_have_one = may_have_one && self.keeps_pace(upstream, now);
                     match may_have_one.then(|| self.unused_connection(upstream, now)).flatten() {
                         None => continue,
                         Some(Ok(id)) => {
@@ -192,6 +198,17 @@ impl<N: Network> Engine<N> {
             self.peers[upstream].pool.alone.entry(client).or_default().append(&mut queue);
         }
         opened_all
+    }
+
+    /// Whether a query may take a connection of its own now, given how long the upstream has been silent.
+    fn keeps_pace(&mut self, upstream: usize, now: Instant) -> bool {
+        let Some(last) = self.peers[upstream].pool.paced_from.filter(|from| *from <= now) else { return true };
+        let may_go = now >= last + SILENT_GAP;
+        if may_go {
+            self.peers[upstream].pool.paced_from = Some(now);
+        }
+        self.sweep_by(if may_go { now } else { last } + SILENT_GAP);
+        may_go
     }
 
     /// How many more connections this pool may open. It leaves other pools some of what the process can afford,

@@ -98,6 +98,21 @@ fn a_resolver_behind_tls_that_looks_names_up_gets_few_connections_and_copies() {
 }
 
 #[test]
+fn an_upstream_that_stays_silent_gets_few_new_connections_and_is_used_once_it_answers() {
+    let mut world = over_tcp(Server::default());
+    world.trickle(3, ms(10.0));
+    world.link().servers[0].is_silent = true;
+    world.trickle(1250, ms(2.0));
+    let before = world.link().wires.len();
+    world.trickle(3000, ms(2.0));
+    assert!(world.link().wires.len() - before <= 310, "{}", world.link().wires.len() - before);
+    world.link().servers[0].is_silent = false;
+    world.ask("after", 1);
+    world.settle();
+    assert!(world.worst("after") < ms(25.0));
+}
+
+#[test]
 fn f6_a_silent_connection_is_left_for_another() {
     let mut world = over_tcp(Server { round_trip: ms(1.0), ..Server::default() });
     world.trickle(20, ms(10.0));
