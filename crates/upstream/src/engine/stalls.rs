@@ -118,7 +118,8 @@ impl<N: Network> Engine<N> {
     pub(super) fn after_answer(&mut self, id: PathId, position: usize, sent_at: Instant, now: Instant) {
         let path = &mut self.paths[id];
         let (Some(flow), pool) = (&mut path.flow, &mut self.peers[path.upstream].pool) else { return };
-        (pool.answered_up_to, pool.paced_from) = (pool.answered_up_to.max(Some(sent_at)), None);
+        pool.answered_up_to = pool.answered_up_to.max(Some(sent_at));
+        pool.end_silence(now);
         if position < flow.overtaken {
             flow.overtaken -= 1;
             return;

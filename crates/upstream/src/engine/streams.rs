@@ -98,6 +98,13 @@ impl Pool {
         self.paced_from.take_if(|_| self.connections.is_empty());
     }
 
+    /// The upstream has answered. If it had been silent, no name was to blame, so the backlog can go in batches.
+    pub fn end_silence(&mut self, now: Instant) {
+        if self.paced_from.take().is_some_and(|from| from <= now) {
+            self.together.extend(self.alone.drain(..).flat_map(|(_, queue)| queue).map(|(handle, _)| handle));
+        }
+    }
+
     pub fn forget_ended(&mut self, exchanges: &Exchanges) {
         self.together.retain(|handle| exchanges.is_open(*handle));
         self.alone.values_mut().for_each(|queue| queue.retain(|(handle, _)| exchanges.is_open(*handle)));
