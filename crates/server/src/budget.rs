@@ -236,7 +236,7 @@ pub(crate) struct Waiting(#[expect(dead_code, reason = "held for its drop")] Hol
 
 impl Waiting {
     /// A waiting query's job, task and upstream exchange, as measured against a silent upstream.
-    const COST: usize = 3072;
+    const COST: usize = 2900;
 
     /// `extra` is what else it keeps meanwhile.
     #[inline]
