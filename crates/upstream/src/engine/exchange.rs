@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::{Ask, Sharing};
 use crate::ticket::Ticket;
-use crate::{Failure, MAX_UPSTREAMS, Reply};
+use crate::{Failure, MAX_UPSTREAMS, Reply, Upstream};
 
 const HEADER_LEN: usize = 12;
 const OPT_LEN: usize = 11;
@@ -93,6 +93,11 @@ pub struct Exchange {
 impl Exchange {
     pub fn upstream(&self) -> usize {
         self.order[self.place].into()
+    }
+
+    /// Whether it reaches `upstream` over a connection. TLS always does.
+    pub fn uses_stream(&self, upstream: &Upstream) -> bool {
+        self.stream || upstream.target.tls.is_some()
     }
 }
 

@@ -106,7 +106,7 @@ impl<N: Network> Engine<N> {
     fn begin_turn(&mut self, handle: Handle, now: Instant) {
         let Some(exchange) = self.exchanges.get_mut(handle) else { return };
         let (upstream, timeout) = (exchange.upstream(), self.shared.settings.read_timeout);
-        let stream = exchange.stream || self.shared.upstreams[upstream].target.tls.is_some();
+        let stream = exchange.uses_stream(&self.shared.upstreams[upstream]);
         let peer = &self.peers[upstream];
         // A new connection takes two round trips to give its first answer.
         let least = if stream { peer.pool.distance() * 5 / 2 } else { Duration::ZERO };
@@ -127,7 +127,7 @@ impl<N: Network> Engine<N> {
             return;
         }
         exchange.queued |= 1 << upstream;
-        if exchange.stream || self.shared.upstreams[upstream].target.tls.is_some() {
+        if exchange.uses_stream(&self.shared.upstreams[upstream]) {
             self.peers[upstream].pool.enqueue(handle, exchange.client, alone);
         } else {
             self.peers[upstream].datagrams.push(handle);
@@ -155,7 +155,10 @@ impl<N: Network> Engine<N> {
         let Some(exchange) = self.exchanges.get_mut(handle) else { return };
         let upstream = exchange.upstream();
         let turn_ends = exchange.deadline.min(exchange.turn_began + self.shared.settings.read_timeout);
-        let timeout = Failure::Timeout { to: self.shared.upstreams[upstream].target.address, stream: exchange.stream };
+        let timeout = Failure::Timeout {
+            to: self.shared.upstreams[upstream].target.address,
+            stream: exchange.uses_stream(&self.shared.upstreams[upstream]),
+        };
         if exchange.ticket.other_holders() == 0 {
             self.exchanges.finish(handle, Err(timeout));
         } else if now >= turn_ends {

@@ -113,6 +113,14 @@ fn an_upstream_that_stays_silent_gets_few_new_connections_and_is_used_once_it_an
 }
 
 #[test]
+fn a_timeout_over_tls_names_tcp_whatever_the_client_used() {
+    let mut world = over_udp(Server { has_tls: true, is_silent: true, ..Server::default() });
+    world.ask("quick", 1);
+    world.settle();
+    assert!(matches!(world.done[0].result, Err(Failure::Timeout { stream: true, .. })));
+}
+
+#[test]
 fn f6_a_silent_connection_is_left_for_another() {
     let mut world = over_tcp(Server { round_trip: ms(1.0), ..Server::default() });
     world.trickle(20, ms(10.0));
