@@ -124,10 +124,9 @@ fn by_scheme(blocks: Vec<Block>, is_stock: bool) -> BTreeMap<Option<&'static str
     sorted
 }
 
-/// What only Doorstep cannot do is no fault in a stock image. [`Plugin::setup`] says how such a finding is worded.
+/// What only Doorstep cannot do is no fault in a stock image.
 fn for_image(found: Diagnostic, image: Option<Image>) -> Option<Diagnostic> {
-    let mut own_words = found.message.split('`').step_by(2);
-    match image.filter(|_| own_words.any(|words| words.contains("Doorstep") || words.contains("not supported"))) {
+    match image.filter(|_| found.is_only_here) {
         None => Some(found),
         Some(image) => found.is_error().then(|| Diagnostic {
             severity: Severity::Warning,

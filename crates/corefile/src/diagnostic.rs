@@ -22,6 +22,8 @@ pub struct Diagnostic {
     pub span: Span,
     pub message: String,
     pub help: Option<String>,
+    /// It does not hold for CoreDNS, so `check` lets it pass for a stock image.
+    pub is_only_here: bool,
 }
 
 impl Diagnostic {
@@ -33,6 +35,12 @@ impl Diagnostic {
     #[must_use]
     pub fn help(self, help: impl Into<String>) -> Self {
         Diagnostic { help: Some(help.into()), ..self }
+    }
+
+    /// Marks it as about something that CoreDNS has and Doorstep lacks.
+    #[must_use]
+    pub fn only_here(self) -> Self {
+        Diagnostic { is_only_here: true, ..self }
     }
 
     /// Sets the remedy to the word of `known` that was probably meant, or else to all of them if they are few.

@@ -106,7 +106,8 @@ impl Span {
     }
 
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { severity: Severity::Error, span: self.clone(), message: message.into(), help: None }
+        let (span, message) = (self.clone(), message.into());
+        Diagnostic { severity: Severity::Error, span, message, help: None, is_only_here: false }
     }
 
     pub fn warning(&self, message: impl Into<String>) -> Diagnostic {

@@ -17,6 +17,7 @@ mod errors;
 mod expression;
 pub mod fallthrough;
 mod file;
+mod flaw;
 mod forward;
 mod header;
 mod health;

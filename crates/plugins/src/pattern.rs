@@ -3,6 +3,8 @@
 use doorstep_corefile::{Diagnostic, Word};
 use regex::{Regex, RegexBuilder};
 
+use crate::flaw::Flaw;
+
 /// As in CoreDNS.
 const MAX_LEN: usize = 10_000;
 /// As in Go.
@@ -16,7 +18,11 @@ pub(crate) const TOO_LARGE: &str = "it repeats too much";
 
 /// Compiles `text`, which is `word` or was made from it.
 pub fn compile(word: &Word, text: &str) -> Result<Regex, Diagnostic> {
-    compile_with(word, text, |pattern| {
+    build(text).map_err(|flaw| refusal(flaw, word))
+}
+
+pub(crate) fn build(text: &str) -> Result<Regex, Flaw> {
+    build_with(text, |pattern| {
         let built = RegexBuilder::new(pattern).octal(true).size_limit(MAX_COMPILED).dfa_size_limit(MAX_STATE).build();
         built.map_err(|error| match error {
             regex::Error::Syntax(report) => report,
@@ -26,20 +32,18 @@ pub fn compile(word: &Word, text: &str) -> Result<Regex, Diagnostic> {
 }
 
 /// Gives `build` the pattern in the `regex` crate's syntax. Of a report from its parser, only the cause is shown.
-pub(crate) fn compile_with<T>(
-    word: &Word,
-    text: &str,
-    build: impl FnOnce(&str) -> Result<T, String>,
-) -> Result<T, Diagnostic> {
-    translate(text).and_then(|pattern| build(&pattern)).map_err(|report| {
-        let why = report.rsplit("error: ").next().unwrap_or_default();
-        word.error(format!("bad regular expression: {why}")).help("use Go's syntax (RE2), as in `^(.*)\\.example\\.$`")
-    })
+pub(crate) fn build_with<T>(text: &str, build: impl FnOnce(&str) -> Result<T, String>) -> Result<T, Flaw> {
+    let cause = |report: String| report.rsplit("error: ").next().unwrap_or_default().into();
+    translate(text).and_then(|pattern| build(&pattern).map_err(cause)).map_err(|flaw| flaw.within("regular expression"))
 }
 
-fn translate(text: &str) -> Result<String, String> {
+pub(crate) fn refusal(flaw: Flaw, word: &Word) -> Diagnostic {
+    flaw.at(word).help("use Go's syntax (RE2), as in `^(.*)\\.example\\.$`")
+}
+
+fn translate(text: &str) -> Result<String, Flaw> {
     if text.len() > MAX_LEN {
-        return Err(format!("it is longer than {MAX_LEN} bytes"));
+        return Err(format!("it is longer than {MAX_LEN} bytes").into());
     }
     let mut translator = Translator { rest: text, out: String::with_capacity(text.len()) };
     while let Some(character) = translator.take() {
@@ -69,21 +73,23 @@ impl Translator<'_> {
         self.out.push_str(&regex::escape(character.encode_utf8(&mut [0; 4])));
     }
 
-    fn item(&mut self, character: char) -> Result<(), String> {
+    fn item(&mut self, character: char) -> Result<(), Flaw> {
         match character {
             '\\' => return self.escape(false),
             '[' => return self.class(),
             '(' if self.rest.starts_with('?') => {
                 let flags = self.rest[1..].split([':', ')', '<', 'P']).next().unwrap_or_default();
                 if flags.contains(['x', 'u', 'R']) && flags.chars().all(|flag| flag == '-' || flag.is_alphabetic()) {
-                    return Err("the only flags are i, m, s and U".to_owned());
+                    return Err("the only flags are i, m, s and U".into());
                 }
                 self.out.push('(');
                 self.copy(1);
             }
             '*' | '+' | '?' => return self.repetition(character, 0),
             '{' => match counts(self.rest) {
-                Some((_, largest)) if largest > MAX_REPEAT => return Err(format!("a count is over {MAX_REPEAT}")),
+                Some((_, largest)) if largest > MAX_REPEAT => {
+                    return Err(format!("a count is over {MAX_REPEAT}").into());
+                }
                 Some((length, _)) => return self.repetition('{', length),
                 None => self.literal('{'),
             },
@@ -92,17 +98,17 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn repetition(&mut self, operator: char, length: usize) -> Result<(), String> {
+    fn repetition(&mut self, operator: char, length: usize) -> Result<(), Flaw> {
         self.out.push(operator);
         self.copy(length);
         self.copy(self.rest.starts_with('?').into());
         if self.rest.starts_with(['*', '+', '?']) || self.rest.strip_prefix('{').and_then(counts).is_some() {
-            return Err("one repetition follows another".to_owned());
+            return Err("one repetition follows another".into());
         }
         Ok(())
     }
 
-    fn escape(&mut self, in_class: bool) -> Result<(), String> {
+    fn escape(&mut self, in_class: bool) -> Result<(), Flaw> {
         match self.take().ok_or("it ends with a backslash")? {
             'd' => self.out.push_str("[0-9]"),
             'D' => self.out.push_str("[^0-9]"),
@@ -117,9 +123,9 @@ impl Translator<'_> {
                 (quoted, self.rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
                 self.out.push_str(&regex::escape(quoted));
             }
-            'p' | 'P' => return Err(r"Unicode classes (`\p`) are not supported, as names are ASCII".to_owned()),
+            'p' | 'P' => return Err(Flaw::unsupported(r"names are ASCII, so a Unicode class (`\p`)")),
             digit @ '1'..='9' if digit > '7' || !self.rest.starts_with(|next: char| next.is_digit(8)) => {
-                return Err("RE2 has no backreferences".to_owned());
+                return Err("RE2 has no backreferences".into());
             }
             'x' => {
                 self.out.push_str(r"\x");
@@ -127,13 +133,13 @@ impl Translator<'_> {
             }
             known @ ('0'..='7' | 'a' | 'f' | 'n' | 'r' | 't' | 'v' | 'A' | 'z') => self.out.extend(['\\', known]),
             other if other.is_ascii() && !other.is_ascii_alphanumeric() => self.literal(other),
-            other => return Err(format!("`\\{other}` is no escape")),
+            other => return Err(format!("`\\{other}` is no escape").into()),
         }
         Ok(())
     }
 
     /// In Go, classes do not nest and have no set operations, so `[`, `&&`, `--` and `~~` are plain characters.
-    fn class(&mut self) -> Result<(), String> {
+    fn class(&mut self) -> Result<(), Flaw> {
         self.out.push('[');
         self.copy(self.rest.starts_with('^').into());
         loop {
@@ -154,7 +160,7 @@ impl Translator<'_> {
         }
     }
 
-    fn member(&mut self) -> Result<(), String> {
+    fn member(&mut self) -> Result<(), Flaw> {
         match self.take().ok_or("a `[` is never closed")? {
             '\\' => return self.escape(true),
             other => self.literal(other),

@@ -37,8 +37,7 @@ pub trait Plugin: Any + Send + Sync {
     /// This must be pure (no socket, task or log line), since `check` calls it too. Return `None` if the directive only
     /// changes [`Setup::block`].
     ///
-    /// A message says "Doorstep" or "not supported" just if it does not hold for CoreDNS, so that `check` can let it pass
-    /// for a stock image.
+    /// Mark a finding that does not hold for CoreDNS with [`Diagnostic::only_here`].
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Self>, Diagnostic>
     where
         Self: Sized;

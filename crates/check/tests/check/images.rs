@@ -78,6 +78,13 @@ fn warnings_depend_on_the_image() {
 }
 
 #[test]
+fn a_real_fault_stays_one_whatever_its_message_says() {
+    assert_eq!(findings(&check_lines("coredns", "forward . 192.0.2.1 {\npolicy `Doorstep\n}")), ["error 3 `Doorstep"]);
+    assert_eq!(findings(&check_lines("coredns", "rewrite ttl regex \\pL 30\nwhoami")), ["warning 2 \\pL"]);
+    assert_eq!(findings(&check_lines("coredns", "rewrite ttl regex (a 30\nwhoami")), ["error 2 (a"]);
+}
+
+#[test]
 fn a_wrong_target_is_refused() {
     for text in ["bind9", "coredns:", "coredns:latest", "coredns:1"] {
         assert!(text.parse::<Target>().is_err(), "{text}");

@@ -5,6 +5,7 @@ use doorstep_corefile::{Diagnostic, Word};
 use super::cursor::{Cursor, parse_prefixed};
 use super::functions::{Signature, fact, function, operator};
 use super::{Declared, Kind, Node, Value, parse_network};
+use crate::flaw::Flaw;
 
 /// Operators by how tightly they bind, as in expr. Each stands before those that it begins with.
 #[rustfmt::skip]
@@ -36,26 +37,25 @@ pub fn is_reserved(name: &str) -> bool {
 type Typed = (Node, Kind);
 
 pub fn parse(word: &Word, declared: Option<&Declared>) -> Result<Typed, Diagnostic> {
-    let mut parser = Parser { cursor: Cursor::new(&word.text), word, declared, in_predicate: false };
+    let mut parser = Parser { cursor: Cursor::new(&word.text), declared, in_predicate: false };
     let parsed = parser.choice().and_then(|typed| match parser.cursor.peek() {
         "" => Ok(typed),
-        _ => Err(parser.cursor.unexpected("an operator")),
+        _ => Err(parser.cursor.unexpected("an operator").into()),
     });
-    parsed.map_err(|why| {
+    parsed.map_err(|flaw| {
         let help = "write it like `type() in ['A', 'AAAA']`, and in double quotes if it holds a `#`";
-        word.error(format!("bad expression: {why}")).help(help)
+        flaw.within("expression").at(word).help(help)
     })
 }
 
 struct Parser<'a> {
     cursor: Cursor<'a>,
-    word: &'a Word,
     declared: Option<&'a Declared>,
     in_predicate: bool,
 }
 
 impl Parser<'_> {
-    fn choice(&mut self) -> Result<Typed, String> {
+    fn choice(&mut self) -> Result<Typed, Flaw> {
         self.cursor.descend()?;
         let mut typed = self.binary(0)?;
         if self.cursor.eat("?") {
@@ -69,12 +69,12 @@ impl Parser<'_> {
         Ok(typed)
     }
 
-    fn binary(&mut self, weakest: u8) -> Result<Typed, String> {
+    fn binary(&mut self, weakest: u8) -> Result<Typed, Flaw> {
         let depth = self.cursor.depth;
         let mut left = self.unary()?;
         loop {
             if let Some(symbol) = UNSUPPORTED.iter().find(|symbol| self.cursor.peek().starts_with(**symbol)) {
-                return Err(format!("the operator `{symbol}` is not supported"));
+                return Err(Flaw::unsupported(&format!("the operator `{symbol}`")));
             }
             let mut candidates = BINARY.iter().filter(|(_, binds)| *binds >= weakest);
             let Some(&(symbol, binds)) = candidates.find(|(symbol, _)| self.cursor.eat(symbol)) else { break };
@@ -101,7 +101,7 @@ impl Parser<'_> {
         Ok(left)
     }
 
-    fn operation(&mut self, symbol: &str, left: Typed, binds: u8) -> Result<Typed, String> {
+    fn operation(&mut self, symbol: &str, left: Typed, binds: u8) -> Result<Typed, Flaw> {
         self.cursor.descend()?;
         let right = self.binary(binds + 1)?;
         if symbol != "matches" {
@@ -110,11 +110,11 @@ impl Parser<'_> {
         let Node::Literal(Value::Text(pattern)) = right.0 else {
             return Err("`matches` takes a quoted pattern".into());
         };
-        let regex = crate::pattern::compile(self.word, &pattern).map_err(|fault| fault.message)?;
+        let regex = crate::pattern::build(&pattern)?;
         Ok((Node::Matches(expect(symbol, left, Kind::Text)?.into(), regex), Kind::Bool))
     }
 
-    fn unary(&mut self) -> Result<Typed, String> {
+    fn unary(&mut self) -> Result<Typed, Flaw> {
         if self.cursor.eat("!") || self.cursor.eat("not") {
             self.cursor.descend()?;
             return Ok((Node::Not(expect("not", self.binary(NOT_BINDS)?, Kind::Bool)?.into()), Kind::Bool));
@@ -131,9 +131,11 @@ impl Parser<'_> {
         Ok(typed)
     }
 
-    fn primary(&mut self) -> Result<Typed, String> {
+    fn primary(&mut self) -> Result<Typed, Flaw> {
         if self.cursor.eat("(") {
-            return self.choice().and_then(|typed| self.cursor.expect(")").map(|()| typed));
+            let typed = self.choice()?;
+            self.cursor.expect(")")?;
+            return Ok(typed);
         }
         if self.cursor.eat("[") {
             let nodes: Vec<_> = self.sequence("]")?.into_iter().map(|(node, _)| node).collect();
@@ -148,16 +150,16 @@ impl Parser<'_> {
             return Ok((Node::Literal(Value::text(self.cursor.string()?)), Kind::Text));
         }
         match self.cursor.word() {
-            "" => Err(self.cursor.unexpected("a value")),
+            "" => Err(self.cursor.unexpected("a value").into()),
             "nil" => Ok((Node::Literal(Value::Nil), Kind::Unknown)),
             truth @ ("true" | "false") => Ok((Node::Literal(Value::Bool(truth == "true")), Kind::Bool)),
             digits if digits.as_bytes()[0].is_ascii_digit() => {
                 Ok((Node::Literal(Value::Int(parse_prefixed(digits, 10)?)), Kind::Int))
             }
             name @ ("any" | "all" | "none") => self.quantifier(name),
-            keyword @ ("let" | "if") => Err(format!("`{keyword}` is not supported")),
+            keyword @ ("let" | "if") => Err(Flaw::unsupported(&format!("`{keyword}`"))),
             name if self.cursor.eat("(") => self.call(name),
-            name if is_reserved(name) => Err(format!("`{name}` is no value; a function needs `()`")),
+            name if is_reserved(name) => Err(format!("`{name}` is no value; a function needs `()`").into()),
             name => {
                 let declared = self.declared.unwrap_or_default();
                 let index = declared.iter().rposition(|(known, _)| known == name);
@@ -167,21 +169,22 @@ impl Parser<'_> {
         }
     }
 
-    fn sequence(&mut self, end: &str) -> Result<Vec<Typed>, String> {
+    fn sequence(&mut self, end: &str) -> Result<Vec<Typed>, Flaw> {
         let mut items = Vec::new();
         while !self.cursor.eat(end) {
             items.push(self.choice()?);
             if !self.cursor.eat(",") {
-                return self.cursor.expect(end).map(|()| items);
+                self.cursor.expect(end)?;
+                break;
             }
         }
         Ok(items)
     }
 
-    fn quantifier(&mut self, name: &str) -> Result<Typed, String> {
+    fn quantifier(&mut self, name: &str) -> Result<Typed, Flaw> {
         // Each level would multiply the work of a query.
         if self.in_predicate {
-            return Err(format!("`{name}` inside another predicate is not supported"));
+            return Err(Flaw::unsupported(&format!("`{name}` inside another predicate")));
         }
         self.cursor.expect("(")?;
         let list = expect(name, self.choice()?, Kind::List)?;
@@ -198,7 +201,7 @@ impl Parser<'_> {
         Ok((if name == "any" { finds } else { Node::Not(finds.into()) }, Kind::Bool))
     }
 
-    fn call(&mut self, name: &str) -> Result<Typed, String> {
+    fn call(&mut self, name: &str) -> Result<Typed, Flaw> {
         let after_client = self.cursor.peek().strip_prefix("client_ip()");
         let of_client = after_client.is_some_and(|rest| rest.trim_start().starts_with(','));
         let arguments = self.sequence(")")?;
@@ -215,32 +218,32 @@ impl Parser<'_> {
             (_, Some((kind, fact)), _) => expect_all(name, arguments, &[]).map(|_| (Node::Fact(fact), kind)),
             (_, _, Some(signature)) => apply(name, signature, arguments),
             _ if OTHER_FUNCTIONS.split(' ').any(|other| other == name) => {
-                Err(format!("the function `{name}` is not supported"))
+                Err(Flaw::unsupported(&format!("the function `{name}`")))
             }
-            _ => Err(format!("there is no function `{name}`")),
+            _ => Err(format!("there is no function `{name}`").into()),
         }
     }
 }
 
-fn operate(symbol: &str, left: Typed, right: Typed) -> Result<Typed, String> {
+fn operate(symbol: &str, left: Typed, right: Typed) -> Result<Typed, Flaw> {
     let (takes, gives, function) = operator(symbol).ok_or_else(|| format!("`{symbol}` is no operator"))?;
     let (kind, is_alike) = (left.1, takes == [Kind::Unknown; 2]);
     let right = if is_alike { (expect(symbol, right, kind)?, kind) } else { right };
     apply(symbol, (takes, if symbol == "+" { kind } else { gives }, function), vec![left, right])
 }
 
-fn apply(name: &str, (takes, gives, function): Signature, arguments: Vec<Typed>) -> Result<Typed, String> {
+fn apply(name: &str, (takes, gives, function): Signature, arguments: Vec<Typed>) -> Result<Typed, Flaw> {
     Ok((Node::Call(function, expect_all(name, arguments, takes)?), gives))
 }
 
-fn expect_all(name: &str, arguments: Vec<Typed>, kinds: &[Kind]) -> Result<Vec<Node>, String> {
+fn expect_all(name: &str, arguments: Vec<Typed>, kinds: &[Kind]) -> Result<Vec<Node>, Flaw> {
     if arguments.len() != kinds.len() {
-        return Err(format!("`{name}` takes {} argument(s), but has {}", kinds.len(), arguments.len()));
+        return Err(format!("`{name}` takes {} argument(s), but has {}", kinds.len(), arguments.len()).into());
     }
     arguments.into_iter().zip(kinds).map(|(argument, kind)| expect(name, argument, *kind)).collect()
 }
 
-fn expect(name: &str, (node, found): Typed, wanted: Kind) -> Result<Node, String> {
+fn expect(name: &str, (node, found): Typed, wanted: Kind) -> Result<Node, Flaw> {
     if found == wanted || found == Kind::Unknown || wanted == Kind::Unknown {
         return Ok(node);
     }
@@ -250,5 +253,5 @@ fn expect(name: &str, (node, found): Typed, wanted: Kind) -> Result<Node, String
         Kind::Text => "a string",
         Kind::List | Kind::Unknown => "a list",
     };
-    Err(format!("`{name}` needs {} here, but has {}", describe(wanted), describe(found)))
+    Err(format!("`{name}` needs {} here, but has {}", describe(wanted), describe(found)).into())
 }

@@ -146,7 +146,7 @@ impl<'a> Options<'a> {
                 let fault = option
                     .name
                     .error(format!("Doorstep has no `{name}`: it forwards neither over HTTPS nor to host names"));
-                return Err(fault.help("remove it, and name each upstream by its address"));
+                return Err(fault.help("remove it, and name each upstream by its address").only_here());
             }
             _ => return Err(directive.unknown_option(option, OPTIONS)),
         }

@@ -24,7 +24,7 @@ pub fn read(setup: &mut Setup<'_>, words: &[Word], tls: &TlsOptions<'_>) -> Resu
             }
             (scheme, _) => {
                 let fault = word.error(format!("Doorstep does not forward over `{scheme}://`"));
-                return Err(fault.help("use plain DNS, or `tls://`"));
+                return Err(fault.help("use plain DNS, or `tls://`").only_here());
             }
         };
         for target in found {
@@ -67,7 +67,7 @@ fn not_an_address(word: &Word) -> Diagnostic {
     let help = "write it like `192.0.2.53`, `[fd00::53]:5353` or `/etc/resolv.conf`";
     let host = word.text.rsplit("://").next().unwrap_or_default();
     if host.starts_with(|c: char| c.is_ascii_alphabetic()) && !host.contains("::") && !host.ends_with(';') {
-        return word.error(format!("Doorstep does not forward to host names, such as `{host}`")).help(help);
+        return word.error(format!("Doorstep does not forward to host names, such as `{host}`")).help(help).only_here();
     }
     let fault = word.invalid("an IP address or a resolv.conf");
     if fault.help.is_some() { fault } else { fault.help(help) }

@@ -19,7 +19,7 @@ impl Plugin for Pprof {
             return Err(address.invalid("an address with a port"));
         }
         let warning = directive.name.warning("`pprof` does nothing in Doorstep, and opens no port");
-        setup.report(warning.help("remove it, and profile with `perf`"));
+        setup.report(warning.help("remove it, and profile with `perf`").only_here());
         Ok(None)
     }
 }

@@ -15,13 +15,17 @@ impl Plugin for Prometheus {
         let directive = setup.once(directives)?;
         for option in &directive.options {
             if option.name.text == "tls" {
-                return Err(option.name.error("Doorstep serves metrics over plain HTTP only").help("remove `tls`"));
+                return Err(option
+                    .name
+                    .error("Doorstep serves metrics over plain HTTP only")
+                    .help("remove `tls`")
+                    .only_here());
             }
             if option.name.text != "runtime_metrics" {
                 return Err(directive.unknown_option(option, &["runtime_metrics"]));
             }
             let warning = option.name.warning("`runtime_metrics` does nothing here: Doorstep has no Go runtime");
-            setup.report(warning.help("remove it; the `process_` metrics show CPU and memory"));
+            setup.report(warning.help("remove it; the `process_` metrics show CPU and memory").only_here());
         }
         setup.serve_http(directive, "localhost:9153", "/metrics", metrics_page)?;
         Ok(Some(Prometheus))

@@ -29,7 +29,7 @@ pub struct Regex {
 
 impl Regex {
     pub fn new(word: &Word) -> Result<Regex, Diagnostic> {
-        pattern::compile_with(word, &word.text, Regex::build)
+        pattern::build_with(&word.text, Regex::build).map_err(|flaw| pattern::refusal(flaw, word))
     }
 
     fn build(translated: &str) -> Result<Regex, String> {

@@ -117,8 +117,7 @@ fn extended_error(args: &[Word]) -> Result<Vec<u8>, Diagnostic> {
 fn read_lines(rule: &mut Rule, section: Section, option: &Directive, setup: &mut Setup<'_>) -> Result<(), Diagnostic> {
     for word in option.at_least(1)? {
         let help = "write the record in double quotes, like \"{{ .Name }} 60 IN A 192.0.2.1\"";
-        let program =
-            Program::parse(&word.text).map_err(|why| word.error(format!("bad template: {why}")).help(help))?;
+        let program = Program::parse(&word.text).map_err(|flaw| flaw.within("template").at(word).help(help))?;
         let warn = |what: String| word.warning(format!("every query that this takes gets SERVFAIL: {what}"));
         if let Some(field) = program.fields.iter().find(|field| !FIELDS.contains(&field.as_str())) {
             setup.report(warn(format!("there is no field `.{field}`")).suggest(field, FIELDS));

@@ -165,7 +165,7 @@ fn faults_are_refused_at_their_word() {
         assert!(word == marked && text.contains(cause), "{text}");
     }
     for opening in ["{{ if 1 }}".repeat(9999), format!("{{{{ {}", "(".repeat(9999))] {
-        assert!(Program::parse(&opening).is_err_and(|why| why.contains("nests")));
+        assert!(Program::parse(&opening).is_err_and(|flaw| flaw.why.contains("nests")));
     }
 }
 

@@ -29,7 +29,7 @@ impl Plugin for Trace {
             }
         });
         let warning = directives[0].name.warning("`trace` does nothing in Doorstep, and sends no traces");
-        setup.report(warning.help("remove it; `log` and `prometheus` show how long queries take"));
+        setup.report(warning.help("remove it; `log` and `prometheus` show how long queries take").only_here());
         Ok(None)
     }
 }

@@ -22,7 +22,7 @@ impl Key {
     pub(crate) fn parse(word: &Word, default_port: u16) -> Result<Vec<Key>, Diagnostic> {
         if let Some((scheme, _)) = word.text.split_once("://").filter(|(scheme, _)| *scheme != "dns") {
             let fault = word.error(format!("Doorstep does not serve `{scheme}://`"));
-            return Err(fault.help("it serves plain DNS over UDP and TCP: write `dns://`, or no scheme"));
+            return Err(fault.help("it serves plain DNS over UDP and TCP: write `dns://`, or no scheme").only_here());
         }
         let port = match split_port(&word.text).1 {
             None => default_port,

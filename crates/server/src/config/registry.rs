@@ -58,7 +58,9 @@ impl Registry {
     /// The error for a directive that is not here.
     pub fn refusal(&self, name: &Word) -> Diagnostic {
         match self.absent.iter().find(|(absent, _)| *absent == name.text) {
-            Some((_, advice)) => name.error(format!("Doorstep has no `{}` directive", name.text)).help(*advice),
+            Some((_, advice)) => {
+                name.error(format!("Doorstep has no `{}` directive", name.text)).help(*advice).only_here()
+            }
             None => {
                 let fault = name.error(format!("unknown directive `{}`", name.text));
                 fault.help("`doorstep -plugins` lists the known ones").suggest(&name.text, self.names())

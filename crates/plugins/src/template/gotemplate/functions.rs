@@ -6,11 +6,12 @@ use std::ops::RangeInclusive;
 use super::printf::printf;
 use crate::expression::cursor::parse_prefixed;
 use crate::expression::{Computed, Value};
+use crate::flaw::Flaw;
 
 pub type Function = fn(&[Value<'_>]) -> Computed<'static>;
 
 /// The function, if it takes `count` arguments.
-pub fn find(name: &str, count: usize) -> Result<Function, String> {
+pub fn find(name: &str, count: usize) -> Result<Function, Flaw> {
     const MANY: usize = 64;
     let (takes, function): (RangeInclusive<usize>, Function) = match name {
         "not" => (1..=1, |values| Ok(Value::Bool(!is_true(&values[0])))),
@@ -28,13 +29,13 @@ pub fn find(name: &str, count: usize) -> Result<Function, String> {
         }),
         "printf" => (1..=MANY, |values| Value::bounded(printf(values[0].as_text()?, &values[1..])?)),
         "parseInt" => (3..=3, |values| parse_int(values[0].as_text()?, values[1].as_int()?, values[2].as_int()?)),
-        "and" | "or" | "index" => return Err(format!("`{name}` cannot take {count} argument(s)")),
+        "and" | "or" | "index" => return Err(format!("`{name}` cannot take {count} argument(s)").into()),
         "break" | "continue" | "define" | "block" | "template" | "call" | "html" | "js" | "urlquery" => {
-            return Err(format!("`{name}` is not supported"));
+            return Err(Flaw::unsupported(&format!("`{name}`")));
         }
-        _ => return Err(format!("there is no function `{name}`")),
+        _ => return Err(format!("there is no function `{name}`").into()),
     };
-    if takes.contains(&count) { Ok(function) } else { Err(format!("`{name}` cannot take {count} argument(s)")) }
+    if takes.contains(&count) { Ok(function) } else { Err(format!("`{name}` cannot take {count} argument(s)").into()) }
 }
 
 pub fn is_true(value: &Value<'_>) -> bool {

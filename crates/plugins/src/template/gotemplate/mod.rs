@@ -9,6 +9,7 @@ use std::fmt::Write;
 use smallvec::SmallVec;
 
 use crate::expression::{Computed, Value};
+use crate::flaw::Flaw;
 
 /// The turns that all loops of one record may take together.
 const MAX_TURNS: usize = 10_000;
@@ -62,7 +63,7 @@ enum Term {
 }
 
 impl Program {
-    pub fn parse(text: &str) -> Result<Program, String> {
+    pub fn parse(text: &str) -> Result<Program, Flaw> {
         parser::parse(text)
     }
 

@@ -3,12 +3,13 @@
 use super::{Node, Program, Term, functions};
 use crate::expression::Value;
 use crate::expression::cursor::{Cursor, is_word_character, parse_prefixed};
+use crate::flaw::Flaw;
 
-pub fn parse(text: &str) -> Result<Program, String> {
+pub fn parse(text: &str) -> Result<Program, Flaw> {
     let mut parser = Parser { cursor: Cursor::new(text), names: Vec::new(), variables: 0, fields: Vec::new() };
     match parser.list()? {
         (nodes, End::Text) => Ok(Program { nodes, variables: parser.variables, fields: parser.fields }),
-        _ => Err("an `end` or `else` follows no `if`, `with` or `range`".to_owned()),
+        _ => Err("an `end` or `else` follows no `if`, `with` or `range`".into()),
     }
 }
 
@@ -28,7 +29,7 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn list(&mut self) -> Result<(Vec<Node>, End), String> {
+    fn list(&mut self) -> Result<(Vec<Node>, End), Flaw> {
         let mut nodes = Vec::new();
         loop {
             let (mut text, mut action) = (self.cursor.rest, None);
@@ -59,15 +60,15 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn close(&mut self) -> Result<(), String> {
+    fn close(&mut self) -> Result<(), Flaw> {
         if !self.cursor.eat("-}}") {
-            return self.cursor.expect("}}");
+            return Ok(self.cursor.expect("}}")?);
         }
         self.cursor.peek();
         Ok(())
     }
 
-    fn control(&mut self, keyword: &str) -> Result<Node, String> {
+    fn control(&mut self, keyword: &str) -> Result<Node, Flaw> {
         self.cursor.descend()?;
         let outer = self.names.len();
         let (term, mut binds) = self.declaration(if keyword == "range" { 2 } else { 1 })?;
@@ -89,12 +90,12 @@ impl<'a> Parser<'a> {
         match end {
             End::Keyword if keyword == "range" => Ok(Node::Range { over: term, key, binds, body, otherwise }),
             End::Keyword => Ok(Node::Branch { test: term, binds, then: body, otherwise }),
-            _ => Err(format!("`{keyword}` lacks its `{{{{ end }}}}`")),
+            _ => Err(format!("`{keyword}` lacks its `{{{{ end }}}}`").into()),
         }
     }
 
     /// The rest of an action: a pipeline, and up to `most` variables that take its value.
-    fn declaration(&mut self, most: usize) -> Result<(Term, Vec<usize>), String> {
+    fn declaration(&mut self, most: usize) -> Result<(Term, Vec<usize>), Flaw> {
         let (start, mut names) = (self.cursor.rest, Vec::new());
         while names.len() < most && (names.is_empty() || self.cursor.eat(",")) && self.cursor.eat("$") {
             names.push(self.cursor.word());
@@ -115,12 +116,12 @@ impl<'a> Parser<'a> {
         self.variables - 1
     }
 
-    fn find(&self, name: &str) -> Result<usize, String> {
+    fn find(&self, name: &str) -> Result<usize, Flaw> {
         let found = self.names.iter().rfind(|(known, _)| *known == name);
-        found.map(|(_, variable)| *variable).ok_or_else(|| format!("`${name}` is not declared"))
+        found.map(|(_, variable)| *variable).ok_or_else(|| format!("`${name}` is not declared").into())
     }
 
-    fn pipeline(&mut self) -> Result<Term, String> {
+    fn pipeline(&mut self) -> Result<Term, Flaw> {
         let depth = self.cursor.depth;
         let mut term = self.command(None)?;
         while self.cursor.eat("|") {
@@ -130,7 +131,7 @@ impl<'a> Parser<'a> {
         Ok(term)
     }
 
-    fn command(&mut self, piped: Option<Term>) -> Result<Term, String> {
+    fn command(&mut self, piped: Option<Term>) -> Result<Term, Flaw> {
         self.cursor.descend()?;
         let is_call = self.cursor.peek().starts_with(|c: char| c.is_ascii_alphabetic())
             && !["true", "false"].contains(&Cursor::new(self.cursor.rest).word());
@@ -147,8 +148,8 @@ impl<'a> Parser<'a> {
                 (Some(Term::Field(method, None)), Some(argument), None) => {
                     Ok(Term::Field(method, Some(argument.into())))
                 }
-                (None, ..) => Err("a value is missing".to_owned()),
-                _ => Err("only a function takes arguments".to_owned()),
+                (None, ..) => Err("a value is missing".into()),
+                _ => Err("only a function takes arguments".into()),
             };
         };
         match name {
@@ -161,10 +162,12 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn operand(&mut self) -> Result<Term, String> {
+    fn operand(&mut self) -> Result<Term, Flaw> {
         // `None` is the data itself.
         let mut term = if self.cursor.eat("(") {
-            Some(self.pipeline().and_then(|term| self.cursor.expect(")").map(|()| term))?)
+            let term = self.pipeline()?;
+            self.cursor.expect(")")?;
+            Some(term)
         } else if self.cursor.eat("$") {
             let name = Some(self.cursor.word()).filter(|name| !name.is_empty());
             name.map(|name| self.find(name)).transpose()?.map(Term::Variable)
@@ -181,7 +184,7 @@ impl<'a> Parser<'a> {
             self.cursor.descend()?;
             self.cursor.rest = rest;
             if !rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
-                return Err(self.cursor.unexpected("a field's name, or `index` for a number"));
+                return Err(self.cursor.unexpected("a field's name, or `index` for a number").into());
             }
             let name = self.cursor.word().to_owned();
             self.fields.extend(term.is_none().then(|| name.clone()));
@@ -191,16 +194,16 @@ impl<'a> Parser<'a> {
             });
         }
         self.cursor.depth = depth;
-        term.ok_or_else(|| "the data as a whole is not supported; name a field, as in `.Name`".to_owned())
+        term.ok_or_else(|| Flaw::unsupported("the data as a whole, without a field such as `.Name`,"))
     }
 
-    fn literal(&mut self) -> Result<Value<'static>, String> {
+    fn literal(&mut self) -> Result<Value<'static>, Flaw> {
         if self.cursor.rest.starts_with(['"', '`']) {
-            return self.cursor.string().map(Value::text);
+            return Ok(Value::text(self.cursor.string()?));
         }
         let sign = if self.cursor.eat("-") { -1 } else { 1 };
         match self.cursor.word() {
-            "" => Err(self.cursor.unexpected("a value or `}}`")),
+            "" => Err(self.cursor.unexpected("a value or `}}`").into()),
             truth @ ("true" | "false") => Ok(Value::Bool(truth == "true")),
             "nil" => Ok(Value::Nil),
             digits => Ok(Value::Int(sign * parse_prefixed(digits, 8)?)),
