@@ -12,6 +12,7 @@ pub mod plugin;
 mod render;
 mod serve;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -47,8 +48,7 @@ enum Subcommand {
 
 /// Runs the command line with the directives of `registry`.
 pub fn main(registry: Registry) -> ExitCode {
-    let server_flags = serve::Flags::augment_args(Command::new("doorstep"));
-    let arguments = Arguments::parse_from(go_flags::to_long_options(&server_flags, std::env::args_os()));
+    let arguments = parse(std::env::args_os()).unwrap_or_else(|error| error.exit());
     let registry = Arc::new(registry);
     match arguments.command {
         Some(Subcommand::Check(flags)) => check::run(&flags, registry),
@@ -61,4 +61,15 @@ pub fn main(registry: Registry) -> ExitCode {
             ExitCode::SUCCESS
         }
     }
+}
+
+/// Parses a command line and runs nothing, for the tests of the manual.
+#[doc(hidden)]
+pub fn check_arguments(words: impl IntoIterator<Item = OsString>) -> Result<(), clap::Error> {
+    parse(words).map(drop)
+}
+
+fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Arguments, clap::Error> {
+    let server_flags = serve::Flags::augment_args(Command::new("doorstep"));
+    Arguments::try_parse_from(go_flags::to_long_options(&server_flags, words))
 }
