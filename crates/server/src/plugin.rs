@@ -53,6 +53,7 @@ pub trait Plugin: Any + Send + Sync {
     }
 
     /// After [`Step::Review`], sees the answer on its way out, also if it is a failure.
+    /// To work on it further in `resolve`, call [`Request::wait_after_review`].
     fn on_answer(&self, _note: u64, _request: &mut Request, _answer: &mut Answer, _link: Link<'_>) {}
 
     /// Called once before the first query. A plugin that a reload keeps is not started again.

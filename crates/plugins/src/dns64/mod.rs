@@ -1,17 +1,14 @@
 //! `dns64`: makes AAAA records out of A records, for clients behind NAT64 (RFC 6147).
 
+mod metrics;
 mod setup;
 #[cfg(test)]
 mod tests;
 
 use doorstep_corefile::{Diagnostic, Directive};
-use doorstep_server::metrics::{Counter, Family};
 use doorstep_server::{Link, Plugin, Remark, Request, Resolution, Setup, Step};
 use doorstep_wire::{Answer, Class, Flag, Question, Rcode, Rtype, Section};
 use ipnet::Ipv6Net;
-
-static TRANSLATED: Family<Counter> =
-    Family::counter("coredns_dns64_requests_translated_total", "AAAA queries answered from A records.", &["server"]);
 
 /// The longest TTL if the empty AAAA answer had no SOA (RFC 6147, section 5.1.7).
 const TTL_WITHOUT_SOA: u32 = 600;
@@ -69,20 +66,22 @@ impl Plugin for Dns64 {
     }
 
     fn on_query(&self, request: &mut Request, _: &mut Answer, _: Link<'_>) -> Step {
-        if self.concerns(request) { Step::Wait } else { Step::Next }
+        if self.concerns(request) { Step::Review(0) } else { Step::Next }
+    }
+
+    fn on_answer(&self, _: u64, request: &mut Request, answer: &mut Answer, _: Link<'_>) {
+        if !request.silenced && self.replaces(answer) {
+            request.wait_after_review();
+        }
     }
 
     fn resolve<'a>(&'a self, request: &'a mut Request, answer: &'a mut Answer, link: Link<'a>) -> Resolution<'a> {
         Box::pin(async move {
-            link.next(request, answer).await;
-            if request.silenced || !self.replaces(answer) {
-                return;
-            }
             let ipv4 = link.lookup(request, Question::new(request.name().clone(), Rtype::A)).await;
             self.translate(&request.query.question, answer, &ipv4);
             if answer.rcode() == Rcode::NOERROR {
                 request.error = None;
-                link.per_route(|route| TRANSLATED.with(&[&route.server])).inc();
+                link.per_route(|route| metrics::TRANSLATED.with(&[&route.server])).inc();
             }
         })
     }

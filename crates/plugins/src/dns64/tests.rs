@@ -1,6 +1,9 @@
-use doorstep_wire::{Flag, Name, Rcode, Record, Rtype, Section};
+use std::time::Instant;
 
-use crate::testing::{Fixture, asked, refusal, upstream};
+use doorstep_server::{Job, Served, Transport};
+use doorstep_wire::{Flag, Name, Query, Question, Rcode, Record, Rtype, Section};
+
+use crate::testing::{Fixture, asked, load, refusal, upstream};
 
 /// The first label says how a name behaves.
 fn serve(lines: &str) -> Fixture {
@@ -51,4 +54,27 @@ fn a_prefix_must_have_room_for_an_address() {
     for prefix in ["64:ff9b::/104", "64:ff9b::/33", "10.0.0.0/32", "64:ff9b::"] {
         assert_eq!(refusal(&format!("dns64 {prefix}")).0, prefix);
     }
+}
+
+#[test]
+fn only_a_hit_that_needs_translating_waits() {
+    let loaded = load(". {\ndns64\ncache\nhosts /none {\nfd00::7 dual\n192.0.2.7 old\n}\n}", &[]);
+    let (_, router) = loaded.config.routers().pop_first().unwrap();
+    let waits = |name: &str| {
+        let (mut message, mut job) = (Vec::new(), Job::take());
+        Query::new(Question::new(name.parse().unwrap(), Rtype::AAAA)).write(1, u16::MAX, &mut message);
+        job.set_ends(Transport::Udp, "[fd00::1]:1".parse().unwrap(), "[fd00::2]:53".parse().unwrap());
+        matches!(job.serve(&router, &message, Instant::now()), Served::Later(_))
+    };
+    assert_eq!(["dual", "dual", "old"].map(waits), [false, false, true]);
+}
+
+#[test]
+fn the_target_of_an_alias_is_translated_and_the_cache_keeps_what_the_upstream_said() {
+    let server = serve("dns64\ncache\ntemplate IN AAAA alias {\nanswer \"alias 9 CNAME old\"\n}");
+    for _ in 0..2 {
+        let reply = server.ask("alias AAAA +from=[fd00::1]:1");
+        assert!(reply.answer[1].ends_with("AAAA 64:ff9b::c000:221"), "{reply:?}");
+    }
+    assert!(server.ask("old AAAA").answer.is_empty());
 }

@@ -103,14 +103,16 @@ impl Job {
             observer::show(request, answer);
             return None;
         };
-        if let Some(waiter) = head.advance(request, answer) {
+        let mut waiter = head.advance(request, answer);
+        while let Some(waiter) = waiter.take().or_else(|| head.unwind(0, &mut self.request, &mut self.answer)) {
+            let Job { request, answer, .. } = self;
             let kept = if answer.capacity() > SPARE_ANSWER_LEN { free_leftovers(request, answer) } else { 0 };
             match Waiting::admit(request.client.ip(), &request.query, kept) {
                 Ok(slot) => return Some((waiter.to_owned(), slot)),
                 Err(refusal) => self.resolve_without_waiting(waiter, refusal),
             }
         }
-        self.finish(head);
+        self.finish();
         None
     }
 
@@ -126,8 +128,7 @@ impl Job {
     }
 
     #[inline]
-    fn finish(&mut self, link: Link<'_>) {
-        link.unwind(0, &mut self.request, &mut self.answer);
+    fn finish(&mut self) {
         self.request.settle(0, &mut self.answer);
         observer::show(&self.request, &self.answer);
     }
@@ -151,9 +152,12 @@ impl Pending {
     pub async fn complete(mut self, reply: impl FnOnce(&Job)) {
         let finished = {
             let mut work = pin!(async {
-                let link = self.waiter.borrow();
-                link.resolve(&mut self.job.request, &mut self.job.answer).await;
-                self.job.finish(link);
+                let mut waiter = Some(self.waiter.borrow());
+                while let Some(link) = waiter {
+                    link.resolve(&mut self.job.request, &mut self.job.answer).await;
+                    waiter = link.unwind(0, &mut self.job.request, &mut self.job.answer);
+                }
+                self.job.finish();
             });
             poll_fn(|context| match catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(context))) {
                 Ok(poll) => poll.map(|()| true),

@@ -130,10 +130,10 @@ impl<'a> Link<'a> {
     async fn run(self, request: &mut Request, answer: &mut Answer) {
         let (reviews, replacements) = (request.reviews.len(), request.replacements());
         request.error = None;
-        if let Some(waiter) = self.advance(request, answer) {
-            waiter.resolve(request, answer).await;
+        let mut waiter = self.advance(request, answer);
+        while let Some(link) = waiter.take().or_else(|| self.unwind(reviews, request, answer)) {
+            link.resolve(request, answer).await;
         }
-        self.unwind(reviews, request, answer);
         request.settle(replacements, answer);
     }
 
@@ -175,8 +175,9 @@ impl<'a> Link<'a> {
     }
 
     /// Shows the answer to the plugins that asked for it, from the innermost out, until `kept` of them are left.
+    /// Stops at one that must wait, and returns it.
     #[inline]
-    pub(crate) fn unwind(self, kept: usize, request: &mut Request, answer: &mut Answer) {
+    pub(crate) fn unwind(self, kept: usize, request: &mut Request, answer: &mut Answer) -> Option<Link<'a>> {
         while request.reviews.len() > kept
             && let Some(Review { position, replacements, note }) = request.reviews.pop()
         {
@@ -185,6 +186,10 @@ impl<'a> Link<'a> {
             }
             let position = position as usize;
             self.route.block.chain[position].plugin.on_answer(note, request, answer, self.at(position));
+            if std::mem::take(&mut request.waits_after_review) {
+                return Some(self.at(position));
+            }
         }
+        None
     }
 }

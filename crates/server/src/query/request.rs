@@ -64,6 +64,7 @@ pub struct Request {
     pub(crate) received: Instant,
     pub(crate) answerer: Option<Answerer>,
     pub(crate) may_wait: bool,
+    pub(crate) waits_after_review: bool,
     /// How many lookups deep this request is.
     pub(crate) depth: u8,
     /// The plugins that are owed the answer, the outermost first.
@@ -92,6 +93,7 @@ impl Request {
             received: now,
             answerer: None,
             may_wait: true,
+            waits_after_review: false,
             depth: 0,
             reviews: SmallVec::new(),
             replaced: Vec::new(),
@@ -106,6 +108,7 @@ impl Request {
             !self.query.options.is_empty() && self.query.options.get(OptionCode::CLIENT_SUBNET).is_some();
         (self.will_be_stored, self.needs_whole_answer, self.silenced, self.may_wait) = (false, false, false, true);
         (self.error, self.upstream, self.answerer) = (None, None, None);
+        self.waits_after_review = false;
         self.variant.clear();
         self.set_aside.clear();
         self.reviews.clear();
@@ -140,6 +143,11 @@ impl Request {
     /// would first wait, so it should start nothing costly.
     pub fn may_wait(&self) -> bool {
         self.may_wait
+    }
+
+    /// In [`crate::Plugin::on_answer`], has the plugin's `resolve` called with the answer before it travels on.
+    pub fn wait_after_review(&mut self) {
+        self.waits_after_review = true;
     }
 
     /// The longest reply that the client takes.
