@@ -143,24 +143,37 @@ fn link_fingerprints(mut chain: Vec<(Stage, bool)>) -> Vec<Stage> {
     chain.into_iter().map(|(stage, _)| stage).collect()
 }
 
-/// A zone may be served once on each address, unless views tell the blocks apart.
+/// A zone may be served once on each address, unless views tell the blocks apart and come first.
 fn report_overlaps(config: &Config, diagnostics: &mut Vec<Diagnostic>) {
-    let mut served = HashMap::<(&Name, u16), Vec<(ListenAddress, &Key)>>::new();
-    for block in config.blocks.iter().filter(|block| block.settings.view.is_none()) {
+    let mut without_view = HashMap::<(&Name, u16), Vec<(ListenAddress, &Key)>>::new();
+    for block in &config.blocks {
         for (address, key) in block.listeners() {
-            let others = served.entry((&key.zone, key.port)).or_default();
+            let others = without_view.entry((&key.zone, key.port)).or_default();
             let everywhere = ListenAddress::wildcard(key.port);
-            match others.iter().find(|(other, _)| *other == address || *other == everywhere || address == everywhere) {
-                None => others.push((address, key)),
-                Some(_) if diagnostics.last().is_some_and(|last| last.span == key.span) => {}
-                Some((_, first)) => {
-                    let fault = key.span.error(format!("`{}` is already served on port {}", key.zone, key.port));
-                    let help = format!(
-                        "merge this block with the one at {}, or give each its own `bind` or `view`",
-                        first.span
-                    );
-                    diagnostics.push(fault.help(help));
+            let earlier =
+                others.iter().find(|(other, _)| *other == address || *other == everywhere || address == everywhere);
+            let found = match (earlier, &block.settings.view) {
+                (None, None) => {
+                    others.push((address, key));
+                    continue;
                 }
+                (Some((_, first)), None) => {
+                    let fault = key.span.error(format!("`{}` is already served on port {}", key.zone, key.port));
+                    let other = &first.span;
+                    fault.help(format!(
+                        "merge this block with the one at {other}, or give each its own `bind` or `view`"
+                    ))
+                }
+                (Some((other, first)), Some(view)) if *other == address => {
+                    let (name, zone, other) = (&view.name, &key.zone, &first.span);
+                    let why =
+                        format!("the view `{name}` gets no query for `{zone}`: the block at {other} takes them all");
+                    key.span.warning(why).help("put the block without a view last")
+                }
+                (_, Some(_)) => continue,
+            };
+            if diagnostics.last().is_none_or(|last| last.span != key.span) {
+                diagnostics.push(found);
             }
         }
     }
