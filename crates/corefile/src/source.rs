@@ -35,6 +35,12 @@ impl Source {
         &self.text
     }
 
+    /// Where `part` stands, which must be a slice of [`Source::text`].
+    pub fn span_of(self: &Arc<Self>, part: &str) -> Span {
+        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
+        Span::new(self, start..start + part.len())
+    }
+
     /// All of the text but a byte order mark.
     pub(crate) fn content(self: &Arc<Self>) -> Span {
         Span::new(self, self.content_start()..self.text.len())

@@ -1,5 +1,6 @@
 //! `bufsize`: caps the size of datagrams, towards the upstream and towards the client.
 
+mod setup;
 #[cfg(test)]
 mod tests;
 
@@ -7,19 +8,11 @@ use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::{Link, Plugin, Remark, Request, Setup, Step};
 use doorstep_wire::Answer;
 
-/// Fits the smallest packet of IPv6.
-const DEFAULT_SIZE: u16 = 1232;
-
 pub struct Bufsize(u16);
 
 impl Plugin for Bufsize {
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Bufsize>, Diagnostic> {
-        let sizes = setup.each(directives, |setup, directive| {
-            directive.no_options()?;
-            let word = directive.between(0, 1)?.first().filter(|word| !setup.is_placeholder(word));
-            word.map_or(Ok(DEFAULT_SIZE), |word| word.integer(512..=4096))
-        });
-        Ok(sizes.first().copied().map(Bufsize))
+        setup::read(directives, setup).map(Some)
     }
 
     fn on_query(&self, request: &mut Request, _: &mut Answer, _: Link<'_>) -> Step {

@@ -1,6 +1,6 @@
 use doorstep_wire::{Record, Section};
 
-use crate::testing::{Fixture, refusal, upstream};
+use crate::testing::{Fixture, refusal, upstream, warnings};
 
 #[test]
 fn the_size_is_lowered_but_never_raised_or_added() {
@@ -21,4 +21,10 @@ fn a_longer_answer_is_truncated() {
     assert_eq!(server.ask("a.test TXT +size=4096").flags, "qr tc rd ra");
     assert_eq!(server.ask("a.test TXT +size=4096 +tcp").answer.len(), 1);
     assert_eq!(refusal("bufsize 511").0, "511");
+}
+
+#[test]
+fn a_later_line_that_differs_is_warned_of() {
+    assert!(warnings("bufsize 600\nbufsize 700")[0].starts_with("Corefile:3:1: this has no effect"));
+    assert!(warnings("bufsize 600\nbufsize 600").is_empty());
 }

@@ -1,15 +1,12 @@
 //! `chaos`: answers the TXT queries of class CH that ask who a server is.
 
+mod setup;
 #[cfg(test)]
 mod tests;
-
-use std::collections::BTreeSet;
 
 use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::{Link, Plugin, Remark, Request, Setup, Step};
 use doorstep_wire::{Answer, Class, Rcode, Record, Rtype, Section};
-
-use crate::host::host_name;
 
 pub struct Chaos {
     version: Vec<u8>,
@@ -33,15 +30,7 @@ impl Chaos {
 
 impl Plugin for Chaos {
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Chaos>, Diagnostic> {
-        setup.each(directives, |_, directive| directive.no_options());
-        setup.block.any_class = true;
-        let mut words = directives[0].args.iter().map(|word| word.text.as_str());
-        let version = words.next().unwrap_or(concat!("Doorstep-", env!("CARGO_PKG_VERSION"))).into();
-        let mut authors: BTreeSet<_> = words.collect();
-        if authors.is_empty() {
-            authors.insert("The Doorstep authors");
-        }
-        Ok(Some(Chaos { version, host: host_name(), authors: authors.into_iter().map(Vec::from).collect() }))
+        setup::read(directives, setup).map(Some)
     }
 
     fn on_query(&self, request: &mut Request, answer: &mut Answer, _: Link<'_>) -> Step {

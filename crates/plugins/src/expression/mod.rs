@@ -81,10 +81,14 @@ impl Expression {
         Ok(Expression { root, kind, span: word.span })
     }
 
-    /// A warning if this cannot serve as a condition.
-    pub fn doubt(&self) -> Option<Diagnostic> {
-        let warning = || self.span.warning("this is never true, as it gives neither true nor false");
-        (!matches!(self.kind, Kind::Bool | Kind::Unknown)).then(|| warning().help("compare it, as with `==`"))
+    /// As [`Expression::compile`], with a warning if it can never be true.
+    pub fn condition(words: &[Word], declared: Option<&Declared>, setup: &mut Setup<'_>) -> Result<Self, Diagnostic> {
+        let condition = Expression::compile(words, declared, setup)?;
+        if !matches!(condition.kind, Kind::Bool | Kind::Unknown) {
+            let warning = condition.span.warning("this is never true, as it gives neither true nor false");
+            setup.report(warning.help("compare it, as with `==`"));
+        }
+        Ok(condition)
     }
 
     pub fn value<'a>(&'a self, scope: Scope<'a, '_>) -> Computed<'a> {

@@ -145,16 +145,9 @@ impl Reader<'_, '_> {
             return Err(fault.help("see that no file includes itself"));
         }
         let path = Path::new(word.span.source().name()).with_file_name("").join(&word.text);
-        match self.setup.read_optional_file(&path, self.watch, word)? {
-            Some(source) => {
-                self.added += source.text().len();
-                self.file(&source, context, depth)
-            }
-            None if self.setup.is_offline() => Ok(()),
-            None => {
-                Err(word.error(format!("there is no file `{}`", path.display())).help("create it, or correct the path"))
-            }
-        }
+        let Some(source) = self.setup.read_required_file(&path, self.watch, word)? else { return Ok(()) };
+        self.added += source.text().len();
+        self.file(&source, context, depth)
     }
 
     fn generate(

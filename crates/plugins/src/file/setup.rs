@@ -30,15 +30,7 @@ pub fn add(file: &mut File, directive: &Directive, setup: &mut Setup<'_>) -> Res
         Ok(())
     });
 
-    let path = setup.path(&word.text);
-    let source = setup.read_optional_file(&path, reload, word)?;
-    if source.is_none() && !setup.is_offline() {
-        let (missing, help) = (format!("there is no file `{}`", path.display()), "create it, or correct the path");
-        if reload.is_zero() {
-            return Err(word.error(missing).help(help));
-        }
-        setup.report(word.warning(format!("{missing}, so its zone answers SERVFAIL")).help(help));
-    }
+    let source = setup.read_awaited_file(word, reload, "its zone answers SERVFAIL")?;
     for origin in origins.as_slice() {
         let zone = source.as_ref().map(|source| reader::read(source, origin, word, reload, setup)).transpose()?;
         let served = Served { zone, span: word.span.clone(), fallthrough: through.clone() };

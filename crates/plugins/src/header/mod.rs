@@ -1,14 +1,12 @@
 //! `header`: sets and clears flags of queries and replies.
 
+mod setup;
 #[cfg(test)]
 mod tests;
 
-use doorstep_corefile::{Diagnostic, Directive, Span, Word};
+use doorstep_corefile::{Diagnostic, Directive, Span};
 use doorstep_server::{Link, Plugin, Remark, Request, Setup, Step};
 use doorstep_wire::{Answer, Flag};
-
-const FLAGS: [(&str, Flag); 3] =
-    [("aa", Flag::Authoritative), ("ra", Flag::RecursionAvailable), ("rd", Flag::RecursionDesired)];
 
 #[derive(Default)]
 pub struct Header {
@@ -22,46 +20,9 @@ struct Rule {
     span: Span,
 }
 
-impl Header {
-    fn read_rule(&mut self, setup: &mut Setup<'_>, line: &Directive) -> Result<(), Diagnostic> {
-        let lower = |word: &Word| Word { text: word.text.to_lowercase(), ..word.clone() };
-        line.no_options()?;
-        let (for_query, action, flags) = match lower(&line.name).text.as_str() {
-            // Older releases of CoreDNS let `response` be left out.
-            "set" | "clear" => (false, &line.name, line.at_least(1)?),
-            _ => {
-                let for_query = lower(&line.name).choice(&[("query", true), ("response", false)])?;
-                (for_query, &line.at_least(2)?[0], &line.args[1..])
-            }
-        };
-        let on = lower(action).choice(&[("set", true), ("clear", false)])?;
-        for word in flags {
-            let rule = Rule { flag: lower(word).choice(&FLAGS)?, on, span: word.span.clone() };
-            match (for_query, rule.flag) {
-                (false, _) => self.response.push(rule),
-                (true, Flag::RecursionDesired) => self.query.push(rule),
-                (true, _) => {
-                    let warning = word.warning(format!("`{}` means nothing in a query", word.text));
-                    setup.report(warning.help("write `response` to change the reply"));
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
 impl Plugin for Header {
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Header>, Diagnostic> {
-        let mut header = Header::default();
-        setup.each(directives, |setup, directive| {
-            directive.exactly::<0>()?;
-            if directive.options.is_empty() {
-                let fault = directive.name.error("`header` has no rules");
-                return Err(fault.help("give it a `{ }` block with a line such as `response set ra`"));
-            }
-            Ok(setup.each(&directive.options, |setup, line| header.read_rule(setup, line)))
-        });
-        Ok(Some(header))
+        Ok(Some(setup::read(directives, setup)))
     }
 
     fn on_query(&self, request: &mut Request, _: &mut Answer, _: Link<'_>) -> Step {

@@ -16,7 +16,10 @@ pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Loadbalance {
         let mut reload = DEFAULT_RELOAD;
         setup.each(&directive.options, |setup, option| {
             match option.name.text.as_str() {
-                "reload" if is_weighted => reload = option.exactly::<1>()?[0].duration()?,
+                "reload" if is_weighted => match option.exactly()? {
+                    [interval] if setup.is_placeholder(interval) => {}
+                    [interval] => reload = interval.duration()?,
+                },
                 "prefer" => {
                     for word in option.at_least(1)?.iter().filter(|word| !setup.is_placeholder(word)) {
                         plugin
@@ -38,16 +41,6 @@ pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Loadbalance {
 }
 
 fn read_weights(setup: &mut Setup<'_>, file: &Word, reload: Duration) -> Result<Weights, Diagnostic> {
-    let path = setup.path(&file.text);
-    if let Some(source) = setup.read_optional_file(&path, reload, file)? {
-        return Weights::parse(&source);
-    }
-    if !setup.is_offline() {
-        let message = format!("there is no file `{}`", path.display());
-        if reload.is_zero() {
-            return Err(file.error(message).help("create it, or correct the path"));
-        }
-        setup.report(file.warning(message).help("until it appears, all addresses weigh the same"));
-    }
-    Ok(Weights::default())
+    let source = setup.read_awaited_file(file, reload, "all addresses weigh the same")?;
+    source.map_or(Ok(Weights::default()), |source| Weights::parse(&source))
 }

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use doorstep_corefile::{Diagnostic, Source, Span};
+use doorstep_corefile::{Diagnostic, Source};
 use doorstep_wire::Name;
 
 #[derive(Default)]
@@ -13,13 +13,11 @@ pub struct Weights(AHashMap<Name, AHashMap<IpAddr, u8>>);
 impl Weights {
     pub fn parse(source: &Arc<Source>) -> Result<Weights, Diagnostic> {
         let (mut weights, mut current) = (Weights::default(), None::<Name>);
-        let text = source.text();
-        for line in text.trim_start_matches('\u{feff}').lines() {
+        for line in source.text().trim_start_matches('\u{feff}').lines() {
             let fields: Vec<_> = line.split_whitespace().take_while(|field| !field.starts_with('#')).collect();
             let fault = |field: &str, message: &str| {
-                let start = field.as_ptr().addr() - text.as_ptr().addr();
                 let help = "a line holds a name, or an address and its weight from 1 to 255";
-                Span::new(source, start..start + field.len()).error(format!("`{field}` {message}")).help(help)
+                source.span_of(field).error(format!("`{field}` {message}")).help(help)
             };
             match fields[..] {
                 [] => {}

@@ -1,5 +1,7 @@
 //! `local`: answers for `localhost` and the reverse zones that never leave a machine.
 
+mod metrics;
+mod setup;
 #[cfg(test)]
 mod tests;
 
@@ -7,15 +9,8 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 
 use doorstep_corefile::{Diagnostic, Directive};
-use doorstep_server::metrics::{Counter, Family};
 use doorstep_server::{Link, Plugin, Remark, Request, Setup, Step, Tasks, Zones};
 use doorstep_wire::{Answer, Name, Rcode, Record, Rtype, Section};
-
-static LOCALHOST: Family<Counter> = Family::counter(
-    "coredns_local_localhost_requests_total",
-    "Queries for a longer name that begins or ends with localhost.",
-    &[],
-);
 
 const TTL: u32 = 604_800;
 
@@ -42,29 +37,18 @@ impl Local {
 
 impl Plugin for Local {
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Local>, Diagnostic> {
-        let mut takes_prefix = true;
-        setup.each(directives, |setup, directive| {
-            setup.each(&directive.options, |_, option| {
-                if option.name.text != "localhost_prefix" {
-                    return Err(directive.unknown_option(option, &["localhost_prefix"]));
-                }
-                takes_prefix = option.exactly::<1>()?[0].choice(&[("on", true), ("off", false)])?;
-                option.no_options()
-            });
-            directive.exactly::<0>()
-        });
         let name = |text: &str| text.parse::<Name>().expect("a valid name");
         Ok(Some(Local {
             zones: ["0.in-addr.arpa", "127.in-addr.arpa", "255.in-addr.arpa"].map(name).into_iter().collect(),
             localhost: name("localhost"),
             mailbox: name("root.localhost"),
             loopback_reverse: Name::reverse(Ipv4Addr::LOCALHOST.into()),
-            takes_prefix,
+            takes_prefix: setup::takes_prefix(directives, setup),
         }))
     }
 
     fn start(self: Arc<Self>, _: &mut Tasks) {
-        LOCALHOST.with(&[]);
+        metrics::LOCALHOST.with(&[]);
     }
 
     fn on_query(&self, request: &mut Request, answer: &mut Answer, link: Link<'_>) -> Step {
@@ -73,7 +57,7 @@ impl Plugin for Local {
         let is_loopback = self.is_loopback(name);
         let is_stand_in = is_loopback && *name != self.localhost;
         if is_stand_in {
-            link.per_route(|_| LOCALHOST.with(&[])).inc();
+            link.per_route(|_| metrics::LOCALHOST.with(&[])).inc();
         }
         let (is_apex, is_reverse) = (name == zone && !is_stand_in, *name == self.loopback_reverse);
         let soa = Record::soa(zone.clone(), TTL, &self.localhost, &self.mailbox, [1, 0, 0, 0, TTL]);

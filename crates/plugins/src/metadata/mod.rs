@@ -1,5 +1,9 @@
 //! `metadata`: lets directives read what others publish about a query.
 
+mod setup;
+#[cfg(test)]
+mod tests;
+
 use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::{Plugin, Setup};
 
@@ -7,9 +11,7 @@ pub struct Metadata;
 
 impl Plugin for Metadata {
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Metadata>, Diagnostic> {
-        let directive = setup.once(directives)?;
-        directive.no_options()?;
-        setup.block.metadata = setup.zones(&directive.args)?;
+        setup.block.metadata = setup::read(directives, setup)?;
         Ok(None)
     }
 }

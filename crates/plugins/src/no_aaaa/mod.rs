@@ -3,21 +3,15 @@
 //! Saying that every name exists would end some resolvers' search early, and NXDOMAIN would make others drop good A
 //! answers. The client is about to ask for A anyway, so learning the truth from it costs the upstream nothing.
 
+mod metrics;
 #[cfg(test)]
 mod tests;
 
 use doorstep_corefile::{Diagnostic, Directive};
-use doorstep_server::metrics::{Counter, Family};
 use doorstep_server::{Link, Plugin, Remark, Request, Setup, Step};
 use doorstep_wire::{Answer, Class, Flag, Name, Question, Rcode, Record, Rtype, Section};
 
 use crate::hosts::Hosts;
-
-static SUPPRESSED: Family<Counter> = Family::counter(
-    "doorstep_no_aaaa_queries_total",
-    "AAAA queries that were answered from the A lookup.",
-    &["server", "zone", "view"],
-);
 
 pub struct NoAaaa {
     /// The server and the mailbox of a made-up SOA, which tell whoever reads it where it came from.
@@ -68,7 +62,7 @@ impl Plugin for NoAaaa {
         if !NoAaaa::concerns(request) || NoAaaa::is_in_hosts(request, link) {
             return Step::Next;
         }
-        link.per_route(|route| SUPPRESSED.with(&[&route.server, &route.zone.to_string(), route.view()])).inc();
+        link.per_route(|route| metrics::SUPPRESSED.with(&[&route.server, &route.zone.to_string(), route.view()])).inc();
         request.replace_question(Question::new(request.name().clone(), Rtype::A), 0);
         Step::Review(0)
     }

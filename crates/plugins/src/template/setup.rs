@@ -65,11 +65,7 @@ fn read_option(
             rule.declared.push((name, variable.kind));
             rule.variables.push(variable);
         }
-        "expr" => {
-            let condition = Expression::compile(option.at_least(1)?, Some(&rule.declared), setup)?;
-            condition.doubt().into_iter().for_each(|warning| setup.report(warning));
-            rule.conditions.push(condition);
-        }
+        "expr" => rule.conditions.push(Expression::condition(option.at_least(1)?, Some(&rule.declared), setup)?),
         "rcode" | "ederror" if option.args.first().is_some_and(|word| setup.is_placeholder(word)) => {}
         "rcode" => {
             let [word] = option.exactly()?;

@@ -2,18 +2,12 @@ use doorstep_wire::{OptionCode, Record, Section};
 use proptest::prelude::*;
 
 use super::gotemplate::Program;
-use crate::testing::{Fixture, asked, load, refusal, upstream};
+use crate::testing::{Fixture, asked, refusal, upstream, warnings};
 
 fn addresses_upstream() {
     upstream(|request, answer| {
         answer.push(Section::Answer, &Record::address(request.name().clone(), 30, [192, 0, 2, 9].into()));
     });
-}
-
-fn warnings(lines: &str) -> Vec<String> {
-    let loaded = load(&format!(". {{\n{lines}\n}}"), &[]);
-    assert!(!loaded.has_errors());
-    loaded.diagnostics.iter().map(ToString::to_string).collect()
 }
 
 /// What `text` prints for the name `ab-12.Example.org`, or the rcode of its failure.

@@ -40,6 +40,21 @@ pub fn refusal(lines: &str) -> (String, String) {
     (fault.span.text().to_owned(), fault.to_string())
 }
 
+/// The one-line texts of the warnings. `lines` stand in a block for the root zone, and must load.
+#[track_caller]
+pub fn warnings(lines: &str) -> Vec<String> {
+    warnings_of(&format!(". {{\n{lines}\n}}"), &[])
+}
+
+/// As [`warnings`], for a whole Corefile and its files.
+#[track_caller]
+pub fn warnings_of(corefile: &str, files: &[(&str, &str)]) -> Vec<String> {
+    let loaded = load(corefile, files);
+    let texts = loaded.diagnostics.iter().map(ToString::to_string).collect();
+    assert!(!loaded.has_errors(), "{texts:#?}");
+    texts
+}
+
 /// A server with no socket.
 pub struct Fixture(pub Harness);
 

@@ -48,6 +48,14 @@ impl Setup<'_> {
         Err(fault.help(format!("merge it with the one at {}", first.name.span)))
     }
 
+    /// Warns of the lines that have no effect because `chosen`, which is one of them, says otherwise.
+    pub fn warn_of_others(&mut self, directives: &[Directive], chosen: &Directive) {
+        for other in directives.iter().filter(|other| other.to_string() != chosen.to_string()) {
+            let warning = other.name.warning(format!("this has no effect: the one at {} counts", chosen.name.span));
+            self.report(warning.help("keep only one"));
+        }
+    }
+
     /// Reads each item, and reports each fault rather than stopping at the first.
     pub fn each<'d, I, T>(
         &mut self,
@@ -149,15 +157,44 @@ impl Setup<'_> {
         }
     }
 
+    /// As [`Setup::read_optional_file`], for a file that may be missing only offline.
+    pub fn read_required_file(
+        &mut self,
+        path: &Path,
+        watch: Duration,
+        blame: &Word,
+    ) -> Result<Option<Arc<Source>>, Diagnostic> {
+        match self.read_optional_file(path, watch, blame)? {
+            None if !self.is_offline() => Err(blame
+                .error(format!("there is no file `{}`", path.display()))
+                .help("create it, or correct the path")),
+            found => Ok(found),
+        }
+    }
+
     /// Reads and watches the file that `word` names. It may be missing only offline, which gives `None`.
     pub fn read_file(&mut self, word: &Word) -> Result<Option<Arc<Source>>, Diagnostic> {
         let path = self.path(&word.text);
-        match self.read_optional_file(&path, Setup::WATCH_INTERVAL, word)? {
-            None if !self.is_offline() => {
-                Err(word.error(format!("there is no file `{}`", path.display())).help("create it, or correct the path"))
-            }
-            found => Ok(found),
+        self.read_required_file(&path, Setup::WATCH_INTERVAL, word)
+    }
+
+    /// As [`Setup::read_file`], but a watched file may come later. A warning then says what happens `meanwhile`.
+    pub fn read_awaited_file(
+        &mut self,
+        word: &Word,
+        watch: Duration,
+        meanwhile: &str,
+    ) -> Result<Option<Arc<Source>>, Diagnostic> {
+        let path = self.path(&word.text);
+        if watch.is_zero() {
+            return self.read_required_file(&path, watch, word);
         }
+        let source = self.read_optional_file(&path, watch, word)?;
+        if source.is_none() && !self.is_offline() {
+            let warning = word.warning(format!("there is no file `{}`", path.display()));
+            self.report(warning.help(format!("until it appears, {meanwhile}")));
+        }
+        Ok(source)
     }
 
     /// Serves `path` over HTTP, at the directive's only argument or else at `default_address`.
