@@ -95,7 +95,8 @@ pub fn show_findings(report: &Report) {
     report.diagnostics.iter().for_each(|found| complain(&(found.render(colour) + "\n")));
 }
 
-fn read(path: &Path) -> io::Result<Arc<Source>> {
+/// Reads a file, or standard input for `-`.
+pub fn read(path: &Path) -> io::Result<Arc<Source>> {
     let (name, input): (_, Box<dyn Read>) = match path.to_string_lossy() {
         name if name == "-" => ("<stdin>".into(), Box::new(io::stdin())),
         name => (name, Box::new(std::fs::File::open(path)?)),

@@ -4,8 +4,7 @@ use std::ffi::OsString;
 
 use clap::Command;
 
-/// Gives each flag two dashes and joins it to its value. A command's arguments are left alone, but for
-/// the server's own flags in `check` and `explain`.
+/// Gives each of the server's flags two dashes and joins it to its value. A command's long flags get two dashes too.
 pub fn to_long_options(flags: &Command, arguments: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
     let mut arguments = arguments.into_iter();
     let mut rewritten: Vec<_> = arguments.next().into_iter().collect();
@@ -30,14 +29,23 @@ pub fn to_long_options(flags: &Command, arguments: impl IntoIterator<Item = OsSt
         }
         rewritten.push(option);
     }
-    let takes_ours = rewritten.last().is_some_and(|command| command == "check" || command == "explain");
-    rewritten.extend(arguments.map(|argument| match argument.to_str() {
-        Some(text) if takes_ours && matches!(text.split('=').next(), Some("-conf" | "-dns.port")) => {
-            format!("-{text}").into()
-        }
-        _ => argument,
-    }));
+    let mut command = rewritten.last().and_then(|name| flags.find_subcommand(name));
+    for argument in arguments {
+        let text = argument.to_str().unwrap_or_default();
+        command = command.filter(|_| text != "--").map(|command| command.find_subcommand(text).unwrap_or(command));
+        let lacks_a_dash = command.is_some_and(|command| is_long_with_one_dash(command, text));
+        rewritten.push(if lacks_a_dash { format!("-{text}").into() } else { argument });
+    }
     rewritten
+}
+
+/// True of `-json` and of a misspelt `-jsno`, but not of `-i` or of `-ihosts.ini`, which is `-i` with its value.
+fn is_long_with_one_dash(command: &Command, word: &str) -> bool {
+    let name = word.strip_prefix('-').and_then(|flag| flag.split('=').next()).unwrap_or_default();
+    let is_long = command.get_arguments().any(|arg| arg.get_long() == Some(name));
+    let begins_as_short =
+        command.get_arguments().any(|arg| arg.get_short().is_some_and(|short| name.starts_with(short)));
+    is_long || name.len() > 1 && !name.starts_with('-') && !begins_as_short
 }
 
 /// Makes a flag a boolean of Go's kind: `-quiet`, or `-quiet=false`.
@@ -73,7 +81,9 @@ mod tests {
     fn rewrite(line: &str) -> String {
         let flags = Command::new("doorstep")
             .arg(Arg::new("conf").long("conf").alias("c"))
-            .arg(Arg::new("quiet").long("quiet").go_boolean(false));
+            .arg(Arg::new("quiet").long("quiet").go_boolean(false))
+            .subcommand(Command::new("check").arg(Arg::new("inventory").short('i').long("inventory")))
+            .subcommand(Command::new("cache").subcommand(Command::new("list").arg(Arg::new("json").long("json"))));
         to_long_options(&flags, line.split(' ').map(OsString::from)).join(" ".as_ref()).into_string().unwrap()
     }
 
@@ -84,8 +94,9 @@ mod tests {
     }
 
     #[test]
-    fn a_command_keeps_its_own_syntax() {
-        assert_eq!(rewrite("doorstep render -i hosts -conf"), "doorstep render -i hosts -conf");
-        assert_eq!(rewrite("doorstep explain a -n b -conf c"), "doorstep explain a -n b --conf c");
+    fn a_command_takes_one_dash_too_and_keeps_its_short_flags() {
+        assert_eq!(rewrite("doorstep check -inventory=a -i b -ic -h -"), "doorstep check --inventory=a -i b -ic -h -");
+        assert_eq!(rewrite("doorstep cache list -json -jsno --json"), "doorstep cache list --json --jsno --json");
+        assert_eq!(rewrite("doorstep check -- -inventory"), "doorstep check -- -inventory");
     }
 }

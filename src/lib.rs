@@ -13,16 +13,18 @@ mod render;
 mod serve;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::{Args, Command, CommandFactory, Parser};
+use clap::error::{ContextKind, ContextValue};
+use clap::{CommandFactory, FromArgMatches, Parser};
 pub use doorstep_plugins::registry;
 use doorstep_server::Registry;
 
 /// DNS for a Kubernetes cluster: node cache, cluster server, and the tools to configure both.
 ///
-/// Without a command, it serves a Corefile as CoreDNS and node-cache do, and takes their flags with one dash or two.
+/// Without a command, it serves a Corefile as CoreDNS and node-cache do, and takes their flags. Every flag may have one dash or two.
 #[derive(Parser)]
 #[command(name = "doorstep", args_conflicts_with_subcommands = true, args_override_self = true)]
 struct Arguments {
@@ -70,6 +72,20 @@ pub fn check_arguments(words: impl IntoIterator<Item = OsString>) -> Result<(), 
 }
 
 fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Arguments, clap::Error> {
-    let server_flags = serve::Flags::augment_args(Command::new("doorstep"));
-    Arguments::try_parse_from(go_flags::to_long_options(&server_flags, words))
+    let mut command = Arguments::command();
+    let words = go_flags::to_long_options(&command, words);
+    Arguments::from_arg_matches(&command.try_get_matches_from_mut(words).map_err(with_tip)?)
+}
+
+/// Says what was probably meant by a word that is no command.
+fn with_tip(mut error: clap::Error) -> clap::Error {
+    let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand) else { return error };
+    let tip = match word.as_str() {
+        "version" => "write `-version`",
+        "true" | "false" => "join a switch to its value with `=`, as in `-quiet=false`",
+        _ if word == "serve" || Path::new(word).is_file() => "serving needs no command: write `doorstep -conf FILE`",
+        _ => return error,
+    };
+    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    error
 }

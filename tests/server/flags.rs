@@ -43,6 +43,25 @@ fn conf_takes_the_place_of_that_corefile() {
 }
 
 #[test]
+fn conf_stdin_serves_standard_input_also_after_a_reload() {
+    for flags in ["-conf stdin", "-conf -"] {
+        let launch = with_whoami().file("stdin", "no Corefile").file("lines", "whoami");
+        let server = launch.input(&block("example.net", "import lines")).args(flags).start();
+        server.await_log("Doorstep-");
+        server.reload(&block(".", "whoami"));
+        assert!(server.log().contains("Reloading complete"));
+        assert_eq!(server.ask(&a("example.net")).rcode(), ResponseCode::NoError);
+        assert_eq!(server.ask(&a("example.org")).rcode(), ResponseCode::Refused);
+    }
+}
+
+#[test]
+fn conf_stdin_without_a_pipe_or_file_there_serves_the_corefile_of_the_working_folder() {
+    let server = with_whoami().args("-conf stdin").start();
+    assert_eq!(server.ask(&a("example.org")).rcode(), ResponseCode::NoError);
+}
+
+#[test]
 fn dns_port_is_for_blocks_that_name_none() {
     let corefile = block("default.test", "whoami") + &block("named.test:15360", "whoami");
     let server = Launch::new(&corefile).args("-dns.port=15361").start();
@@ -76,6 +95,8 @@ fn a_start_that_fails_says_why() {
     let cases = [
         (busy, "stop the program that has the port"),
         (with_whoami().args("-conf missing"), "cannot read `missing`"),
+        (with_whoami().args("-quiet false"), "as in `-quiet=false`"),
+        (with_whoami().args("Corefile"), "write `doorstep -conf FILE`"),
         (with_whoami().args("-memory 1k"), "at least 2Mi"),
         (Launch::new(&block(".", "cahce")), "`cache`"),
     ];

@@ -140,6 +140,7 @@ fn bad_arguments_are_refused_with_a_remedy() {
         ("top --window 5m", "last 60s"),
         ("tail --client web-1", "--pod"),
         ("tail --rcode NXDOMAN", "NXDOMAIN"),
+        ("tail -rcode NODATA", "write NOERROR"),
         ("tail --slower-than 100", "100ms"),
         ("cache flush a..b", "label is empty"),
         ("cache flush *.example.org", "write `example.org`"),

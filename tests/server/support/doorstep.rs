@@ -44,6 +44,10 @@ impl Launch {
         self
     }
 
+    pub fn input(self, text: &str) -> Launch {
+        self.file("input", text)
+    }
+
     pub fn descriptors(self, limit: usize) -> Launch {
         Launch { descriptors: Some(limit), ..self }
     }
@@ -63,12 +67,13 @@ impl Launch {
         let (dns, http) = (self.dns(), SocketAddr::from((self.address, HTTP_PORT)));
         let log = File::create(self.folder.path().join("log")).unwrap();
         let output = if self.has_stuck_output { Stdio::piped() } else { log.try_clone().unwrap().into() };
+        let input = File::open(self.folder.path().join("input")).map_or(Stdio::null(), Stdio::from);
         let limit = self.descriptors.map(|limit| format!("ulimit -n {limit} && ")).unwrap_or_default();
         let mut command = Command::new("sh");
         command.args(["-c", &format!("{limit}exec \"$0\" \"$@\""), env!("CARGO_BIN_EXE_doorstep")]);
         command.env("IP", self.address.to_string()).env("HTTP", http.to_string()).env("DOORSTEP_MEMORY", "64Mi");
         command.env("DOORSTEP_CONTROL", self.folder.path());
-        command.args(self.arguments).current_dir(&self.folder).stdin(Stdio::null()).stdout(output).stderr(log);
+        command.args(self.arguments).current_dir(&self.folder).stdin(input).stdout(output).stderr(log);
         Doorstep { dns, http, process: command.spawn().unwrap(), folder: self.folder }
     }
 

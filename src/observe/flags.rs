@@ -1,19 +1,14 @@
-//! `top`, `tail`, `status` and `cache`: the commands that ask a running server.
+//! The arguments of the commands that ask a running server, and their help.
 
 use std::net::IpAddr;
-use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use doorstep_corefile::parse_duration;
-use doorstep_insight::commands::{self, Format, Top};
-use doorstep_insight::{Error, Filter, LONGEST_WINDOW, Target};
+use doorstep_insight::LONGEST_WINDOW;
 use doorstep_server::logging::Printable;
 use doorstep_wire::{Name, Rcode};
 use ipnet::IpNet;
-
-use crate::output::{complain, wants_colour};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -23,7 +18,7 @@ pub enum Command {
     /// text is printed once, and JSON each second.
     #[command(after_help = "Examples:
   kubectl -n kube-system exec -it POD -- doorstep top
-  doorstep top --node worker-3            from a workstation, with pod names
+  doorstep top --node worker-3    # from a workstation, with pod names
   doorstep top --once --json | jq '.clients[0]'")]
     Top {
         /// Print one snapshot and end
@@ -53,10 +48,10 @@ pub enum Command {
         /// Only for this name and those below it
         #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = parse_name)]
         name: Vec<Name>,
-        /// Only with this rcode, such as NXDOMAIN or SERVFAIL
+        /// Only with this response code, such as NXDOMAIN or SERVFAIL
         #[arg(long, value_name = "RCODE", value_delimiter = ',', value_parser = parse_rcode)]
         rcode: Vec<u16>,
-        /// Only if the answer took this long, such as 100ms
+        /// Only if the answer took at least this long, such as 100ms
         #[arg(long, value_name = "TIME", value_parser = parse_time)]
         slower_than: Option<Duration>,
         #[command(flatten)]
@@ -102,79 +97,31 @@ pub enum Cache {
 pub struct Names {
     /// Only this name and those below it [default: all]
     #[arg(value_parser = parse_name)]
-    name: Option<Name>,
+    pub name: Option<Name>,
     #[command(flatten)]
-    server: Server,
+    pub server: Server,
 }
 
 #[derive(Args)]
 pub struct Server {
     /// Print JSON, an object on each line
     #[arg(long)]
-    json: bool,
-    /// The cache of this node, through your kubectl
+    pub json: bool,
+    /// Ask the node cache on this node, through your kubectl
     #[arg(long, group = "remote", help_heading = WHICH)]
-    node: Option<String>,
-    /// The cache that serves this pod, through your kubectl; `top` and `tail` then leave other clients out
+    pub node: Option<String>,
+    /// Ask the node cache that serves this pod, through your kubectl; `top` and `tail` then list only that client
     #[arg(long, value_name = "NAMESPACE/NAME", group = "remote", help_heading = WHICH)]
-    pod: Option<String>,
-    /// The context that kubectl is to use
+    pub pod: Option<String>,
+    /// The kubectl context to use
     #[arg(long, value_name = "NAME", requires = "remote", help_heading = WHICH)]
-    context: Option<String>,
+    pub context: Option<String>,
     /// The socket of a server that was started with -control
     #[arg(long, value_name = "PATH", env = "DOORSTEP_CONTROL", value_hint = clap::ValueHint::FilePath, help_heading = WHICH)]
-    control: Option<String>,
+    pub control: Option<String>,
 }
 
 const WHICH: &str = "Which server (by default the one that runs here)";
-
-impl Server {
-    fn target(&self) -> Target {
-        let (node, pod, context) = (self.node.clone(), self.pod.clone(), self.context.clone());
-        Target { control: given(self.control.clone()), node, pod, context }
-    }
-
-    fn format(&self) -> Format {
-        if self.json { Format::Json } else { Format::Text { colour: wants_colour(&std::io::stdout()) } }
-    }
-}
-
-pub fn run(command: Command) -> ExitCode {
-    let runtime = doorstep_server::net::runtime().map_err(|error| Error::Failed(format!("cannot start: {error}")));
-    match runtime.and_then(|runtime| runtime.block_on(call(command))) {
-        Err(error) if !error.is_closed_pipe() => {
-            complain(&format!("error: {}", Printable(error)));
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
-    }
-}
-
-async fn call(command: Command) -> Result<(), Error> {
-    match command {
-        Command::Top { once, window, rows, server } => {
-            commands::top(&server.target(), &Top { window, rows, once }, server.format()).await
-        }
-        Command::Tail { client, name, rcode, slower_than, server } => {
-            let (names, slower_than) = (name.iter().map(Name::to_string).collect(), slower_than.unwrap_or_default());
-            let filter = Filter { clients: client, names, rcodes: rcode, slower_than };
-            commands::tail(&server.target(), filter, server.format()).await
-        }
-        Command::Status { corefile, server } => commands::status(&server.target(), corefile, server.format()).await,
-        Command::Cache(Cache::List(Names { name, server })) => {
-            commands::list_cache(&server.target(), &name.unwrap_or_default(), server.format()).await
-        }
-        Command::Cache(Cache::Flush(Names { name, server })) => {
-            commands::flush_cache(&server.target(), &name.unwrap_or_default(), server.format()).await
-        }
-        Command::Relay { call, control } => commands::relay(given(control).as_deref(), &call).await,
-    }
-}
-
-/// As for the server's flag, an empty value is the same as none.
-fn given(path: Option<String>) -> Option<PathBuf> {
-    path.filter(|path| !path.is_empty()).map(PathBuf::from)
-}
 
 fn parse_time(text: &str) -> Result<Duration, &'static str> {
     parse_duration(text).ok_or("write a time with its unit, such as 100ms or 10s")
@@ -198,5 +145,9 @@ fn parse_name(text: &str) -> Result<Name, String> {
 
 fn parse_rcode(text: &str) -> Result<u16, String> {
     let rcode = text.parse().map(|Rcode(code)| code).or_else(|()| text.parse());
-    rcode.map_err(|_| format!("write one of {}", Rcode::names().collect::<Vec<_>>().join(", ")))
+    rcode.map_err(|_| match &*text.to_lowercase() {
+        "nodata" => "write NOERROR: NODATA is a NOERROR without records".to_owned(),
+        "dropped" => "write REFUSED, which includes the queries that got no reply".to_owned(),
+        _ => format!("write one of {}", Rcode::names().collect::<Vec<_>>().join(", ")),
+    })
 }
