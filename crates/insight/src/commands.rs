@@ -1,5 +1,6 @@
 //! The commands, each from its call to its last line of output.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::net::Shutdown;
 use std::path::Path;
@@ -39,7 +40,7 @@ pub async fn top(target: &Target, top: &Top, format: Format) -> Result<(), Error
     if let (true, Format::Text { colour }) = (follow, format) {
         return view::live(&session, replies, colour).await;
     }
-    let (mut out, mut snapshots) = (Printer::new(format), std::collections::BTreeMap::new());
+    let (mut out, mut snapshots) = (Printer::new(format), BTreeMap::new());
     while let Some((server, reply)) = replies.next().await? {
         match reply {
             Reply::Snapshot(snapshot) => _ = snapshots.insert(server, *snapshot),
@@ -153,7 +154,11 @@ pub async fn relay(control: Option<&Path>, call: &str) -> Result<(), Error> {
     stream.set_nonblocking(false)?;
     if call.is_endless() {
         let stream = stream.try_clone()?;
-        std::thread::spawn(move || (io::copy(&mut io::stdin(), &mut io::sink()), stream.shutdown(Shutdown::Both)));
+        std::thread::spawn(move || {
+            // The input ends when the kubectl that started this has gone.
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            stream.shutdown(Shutdown::Both)
+        });
     }
     // Standard output is flushed at each line's end.
     io::copy(&mut io::BufReader::new(&stream), &mut io::stdout() as &mut dyn Write)?;

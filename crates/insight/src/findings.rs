@@ -23,15 +23,16 @@ pub struct Finding {
 
 pub fn find(traffic: &Traffic, scope: &Scope<'_>, suppresses_aaaa: bool) -> Vec<Finding> {
     let finding = |kind, queries, what, remedy, topic| {
-        // The second count of a name is that of its AAAA queries that had an answer.
-        let names = traffic.ranked(topic, 0).into_iter().filter(|(_, counts)| counts[1] == 0);
+        // A name that has had an IPv6 address is no example of waste.
+        let names = traffic.ranked(topic).into_iter().filter(|&(_, [_, answered, _])| answered == 0);
         let names = names.take(scope.rows).map(|row| Count::of(&row)).collect();
         let share =
             ratio(queries, traffic.estimated).filter(|&share| share >= LEAST_SHARE && queries >= LEAST_QUERIES)?;
         Some(Finding { kind, queries, share, what, remedy, names })
     };
 
-    let searcher = traffic.ranked(Topic::Clients, 2).first().and_then(|(subject, _)| subject.client);
+    let searchers = traffic.ranked_by(Topic::Clients, |[.., search_misses]| search_misses);
+    let searcher = searchers.first().and_then(|(subject, _)| subject.client);
     let searcher = searcher.map(|address| scope.pods.get(&address).cloned().unwrap_or_else(|| address.to_string()));
     let search_path = finding(
         "search_path",

@@ -93,10 +93,10 @@ impl Report {
     pub fn new<'a>(snapshots: impl Iterator<Item = &'a Snapshot> + Clone, scope: &Scope<'_>) -> Report {
         let mut traffic = Traffic::default();
         snapshots.clone().for_each(|snapshot| traffic.add(snapshot.traffic.clone()));
-        let ranked = |topic| traffic.ranked(topic, 0).into_iter();
+        let ranked = |topic| traffic.ranked(topic).into_iter();
         let share = |count| ratio(count, traffic.estimated).unwrap_or_default();
 
-        let client_names = traffic.ranked(Topic::ClientNames, 0);
+        let client_names = traffic.ranked(Topic::ClientNames);
         let clients = ranked(Topic::Clients).filter_map(|(subject, [queries, failed, search_misses])| {
             let address = subject.client.filter(|it| scope.clients.is_empty() || scope.clients.contains(it))?;
             let names = client_names.iter().filter(|(asked, _)| asked.client == subject.client);
@@ -108,7 +108,7 @@ impl Report {
             Asked { name: subject.name.clone(), queries, share: share(queries), hit_ratio }
         });
         // Some misses are known for what they are only once a later step of the same search has been seen.
-        let searched = traffic.ranked(Topic::SearchMisses, 0);
+        let searched = traffic.ranked(Topic::SearchMisses);
         let is_search =
             |name: &str| searched.iter().any(|(meant, _)| name != meant.name && name.starts_with(&meant.name));
         let missing = ranked(Topic::Missing).filter(|(subject, _)| !is_search(&subject.name));
@@ -118,11 +118,13 @@ impl Report {
             rcode: Rcode(subject.rcode).to_string(),
             queries,
         });
-        let slow = traffic.ranked(Topic::Slow, 1).into_iter().map(|(subject, [queries, millis, _])| Slow {
-            name: subject.name.clone(),
-            queries,
-            average_ms: ratio(millis, queries).unwrap_or_default().round(),
-        });
+        let slow = traffic.ranked_by(Topic::Slow, |[_, millis, _]| millis).into_iter().map(
+            |(subject, [queries, millis, _])| Slow {
+                name: subject.name.clone(),
+                queries,
+                average_ms: ratio(millis, queries).unwrap_or_default().round(),
+            },
+        );
         Report {
             seconds: (traffic.seconds * 10.0).round() / 10.0,
             queries: traffic.totals.queries(),
@@ -145,8 +147,8 @@ impl Report {
 }
 
 impl Count {
-    pub fn of((subject, counts): &(&Subject, Counts)) -> Count {
-        Count { name: subject.name.clone(), queries: counts[0] }
+    pub fn of(&(subject, [queries, ..]): &(&Subject, Counts)) -> Count {
+        Count { name: subject.name.clone(), queries }
     }
 }
 
@@ -155,7 +157,11 @@ impl Latency {
         let total: u64 = buckets.iter().sum();
         let percentile = |percent: u64| {
             let mut below = 0;
-            buckets.iter().position(|count| (below += count, below * 100 >= total * percent).1).map(latency_of_bucket)
+            let reaches_it = |count| {
+                below += count;
+                below * 100 >= total * percent
+            };
+            buckets.iter().position(reaches_it).map(latency_of_bucket)
         };
         Some(Latency { p50: percentile(50)?, p90: percentile(90)?, p99: percentile(99)? }).filter(|_| total > 0)
     }

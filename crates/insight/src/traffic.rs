@@ -12,7 +12,7 @@ pub const LONGEST_WINDOW: Duration = Duration::from_secs(60);
 /// Few answers from nearby take this long, and a person begins to notice.
 pub const SLOW: Duration = Duration::from_millis(50);
 
-/// What a table counts by, and what its three counts are.
+/// What a table counts by, and what its [`Counts`] are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Topic {
     /// By client: queries, failures, search-path misses.
@@ -33,6 +33,7 @@ pub enum Topic {
     Aaaa,
 }
 
+/// Up to three for each row. The first is a number of queries, and the [`Topic`] says what the others are.
 pub type Counts = [u64; 3];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -106,11 +107,16 @@ pub struct Traffic {
 }
 
 impl Traffic {
-    /// A table's rows that have any of the count with this index, the highest first.
-    pub fn ranked(&self, topic: Topic, count: usize) -> Vec<(&Subject, Counts)> {
-        let rows = self.rows.iter().filter(|(subject, counts)| subject.topic == topic && counts[count] > 0);
+    /// A table's rows, those with the most queries first.
+    pub fn ranked(&self, topic: Topic) -> Vec<(&Subject, Counts)> {
+        self.ranked_by(topic, |[queries, ..]| queries)
+    }
+
+    /// A table's rows for which `measure` is not zero, the highest first.
+    pub fn ranked_by(&self, topic: Topic, measure: fn(Counts) -> u64) -> Vec<(&Subject, Counts)> {
+        let rows = self.rows.iter().filter(|(subject, counts)| subject.topic == topic && measure(*counts) > 0);
         let mut rows: Vec<_> = rows.map(|(subject, counts)| (subject, *counts)).collect();
-        rows.sort_by_key(|(_, counts)| Reverse(counts[count]));
+        rows.sort_by_key(|(_, counts)| Reverse(measure(*counts)));
         rows
     }
 

@@ -62,7 +62,10 @@ impl Kubectl {
             let mut pumping = std::pin::pin!(pump.run(output));
             tokio::select! {
                 _ = &mut listening => pumping.await,
-                outcome = &mut pumping => (tokio::time::timeout(LAST_WORDS, listening).await, outcome).1,
+                outcome = &mut pumping => {
+                    let _ = tokio::time::timeout(LAST_WORDS, listening).await;
+                    outcome
+                }
             }
         };
         outcome.map_err(|error| {

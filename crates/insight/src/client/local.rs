@@ -45,7 +45,7 @@ fn only_server(folder: &Path) -> Result<PathBuf, Error> {
     live.pop().ok_or_else(|| {
         Error::Failed(format!(
             "no server of this user has a socket in {}; from a workstation add --node NODE or --pod NAMESPACE/NAME, \
-             and for a server that was started with -control PATH add --control PATH",
+             for a systemd service use sudo, and for a server that was started with -control PATH add --control PATH",
             folder.display()
         ))
     })

@@ -17,7 +17,8 @@ impl Default for Sampler {
 }
 
 impl Sampler {
-    /// A fresh draw gives each query the same chance, whatever rhythm the clients have. If so, call [`Sampler::take`].
+    /// Whether this query is a sample, for which [`Sampler::take`] must follow. `draw` is a fresh random number, which
+    /// gives each query the same chance whatever rhythm the clients have: one draw in `one_in` is small enough.
     #[inline]
     pub fn picks(&self, draw: u32) -> bool {
         draw.checked_mul(self.one_in).is_some()

@@ -9,6 +9,8 @@ use doorstep_wire::Name;
 const ENDINGS: [&[u8]; 7] = [b"com", b"net", b"org", b"io", b"edu", b"gov", b"local"];
 /// `HOST.SERVICE.NAMESPACE`. Longer names under `svc` have labels that begin with an underscore.
 const LONGEST_SERVICE_NAME: usize = 3;
+/// A name with five dots is not searched for first.
+const MAX_KNOWN_LABELS: usize = 5;
 
 #[derive(Clone)]
 pub struct SearchPath {
@@ -35,6 +37,7 @@ impl SearchPath {
         })
     }
 
+    /// How many labels stand before the search domain, if the name's shape shows one. Learns the cluster's domain from it.
     fn evident_length(&mut self, missing: &Name) -> Option<usize> {
         let in_domain =
             missing.labels_under(&self.cluster_domain).map(|labels| (labels.clone().count(), labels.last()));
@@ -55,9 +58,6 @@ impl SearchPath {
         Some(length)
     }
 }
-
-/// A name with five dots is not searched for first.
-const MAX_KNOWN_LABELS: usize = 5;
 
 #[cfg(test)]
 mod tests {

@@ -34,7 +34,7 @@ impl Bench {
 }
 
 fn ranked(traffic: &Traffic, topic: Topic) -> Vec<(Option<IpAddr>, &str, Counts)> {
-    traffic.ranked(topic, 0).into_iter().map(|(subject, counts)| (subject.client, &*subject.name, counts)).collect()
+    traffic.ranked(topic).into_iter().map(|(subject, counts)| (subject.client, &*subject.name, counts)).collect()
 }
 
 #[test]

@@ -40,7 +40,7 @@ pub async fn flush(server: &Server, zone: &Name) -> u64 {
             yield_now().await;
         }
     }
-    log::info!("Flushed {removed} cached answers at and below {zone}");
+    log::info!("Flushed the caches at and below {zone}; answers removed: {removed}");
     removed
 }
 

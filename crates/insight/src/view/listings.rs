@@ -3,7 +3,7 @@
 use doorstep_wire::Name;
 
 use super::line::{Line, Style};
-use super::units::millis;
+use super::units::{millis, noun};
 use crate::protocol::{Query, Stored};
 
 /// Longer names push their own line out, and not all the others.
@@ -38,8 +38,7 @@ pub fn stored(stored: &Stored, name_width: usize) -> Line {
 }
 
 pub fn flushed(name: &Name, count: u64) -> Line {
-    let plural = if count == 1 { "" } else { "s" };
-    Line::of(Style::Plain, format!("Flushed {count} answer{plural}{}.", at_and_below(name)))
+    Line::of(Style::Plain, format!("Flushed {count} {}{}.", noun(count, "answer", "answers"), at_and_below(name)))
 }
 
 /// Nothing for the root, which stands for all names.

@@ -1,4 +1,7 @@
 //! Replies as text for people.
+//!
+//! A library for terminal screens draws into a grid of fixed size. These views are lines instead, so that the same code
+//! gives the live screen and the plain page, with whole names, that goes into a pipe.
 
 mod line;
 mod listings;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use doorstep_server::logging::Printable;
 
 use super::line::{Line, Style};
-use super::units::{age, bytes, count, millis, percent};
+use super::units::{age, bytes, count, millis, noun, percent};
 use crate::protocol::{Block, Health, Reload, Status};
 
 pub fn status(status: &Status) -> Vec<Line> {
@@ -32,7 +32,15 @@ pub fn status(status: &Status) -> Vec<Line> {
         field("Memory", format!("{used} of a budget of {budget}, resident {resident}")),
     ];
     lines.extend(memory.shares.iter().map(|share| {
-        field("", format!("{:>7} of {:>6}  {}", bytes(share.used_bytes), bytes(share.budget_bytes), share.name))
+        field(
+            "",
+            format!(
+                "{:>7} of {:>6}  {}",
+                bytes(share.used_bytes),
+                bytes(share.budget_bytes),
+                share.name.replace('_', " ")
+            ),
+        )
     }));
     lines.extend(status.blocks.iter().flat_map(block));
     lines.extend(status.pod.as_ref().map(|_| Line::default()));
@@ -48,9 +56,10 @@ fn block(block: &Block) -> Vec<Line> {
         field("  Directives", block.directives.join(" ")),
     ];
     lines.extend(block.not_ready.iter().map(|name| field("  Not ready", "").and(Style::Bad, name)));
-    lines.extend(
-        block.cache.iter().map(|it| field("  Cache", format!("{} successes, {} denials", it.successes, it.denials))),
-    );
+    lines.extend(block.cache.iter().map(|cache| {
+        let successes = format!("{} {}", cache.successes, noun(cache.successes as u64, "success", "successes"));
+        field("  Cache", format!("{successes}, {} {}", cache.denials, noun(cache.denials as u64, "denial", "denials")))
+    }));
     lines.extend(block.upstreams.iter().map(|upstream| {
         let (style, word) = health(upstream.health);
         let round_trip = upstream.round_trip_ms.map(|took| format!(", round trip {}", millis(took)));

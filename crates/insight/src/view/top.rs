@@ -3,7 +3,7 @@
 use super::line::{Line, Style};
 use super::panel::{Panel, Row};
 use super::status::health;
-use super::units::{age, bytes, count, millis, percent};
+use super::units::{age, bytes, count, millis, noun, percent};
 use crate::protocol::Memory;
 use crate::report::{Client, Report};
 use crate::traffic::{SLOW, ratio};
@@ -64,9 +64,10 @@ fn summary(report: &Report, width: usize) -> Vec<Line> {
     let server = report.servers.first().cloned().unwrap_or_default();
     let caches = if report.servers.len() > 1 { format!(" ({} caches)", report.servers.len()) } else { String::new() };
     let span = format!(
-        "   up {}   {} queries in {:.0}s{}",
+        "   up {}   {} {} in {:.0}s{}",
         age(server.uptime_seconds),
         count(report.queries),
+        noun(report.queries, "query", "queries"),
         report.seconds,
         if report.sampled { ", sampled" } else { "" }
     );

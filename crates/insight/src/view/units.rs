@@ -9,6 +9,11 @@ pub fn count(count: u64) -> String {
     }
 }
 
+/// The form of a noun that goes with `number`.
+pub fn noun<'a>(number: u64, one: &'a str, many: &'a str) -> &'a str {
+    if number == 1 { one } else { many }
+}
+
 pub fn percent(share: Option<f64>) -> String {
     match share.map(|share| share * 100.0) {
         None => "-".to_owned(),
