@@ -2,6 +2,7 @@
 
 mod format;
 mod list;
+mod names;
 mod setup;
 
 use std::net::IpAddr;

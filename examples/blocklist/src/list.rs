@@ -1,6 +1,5 @@
 //! A set of domains that remembers who listed each.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -8,18 +7,13 @@ use doorstep::plugin::corefile::{Diagnostic, Source, Span, Word};
 use doorstep::plugin::wire::Name;
 
 use crate::format;
+use crate::names::Names;
 
 #[derive(Default)]
 pub struct Domains {
     /// By wire form, so that a query's suffixes are keys as they stand.
-    entries: HashMap<Box<[u8]>, Entry>,
+    names: Names,
     lists: Vec<List>,
-}
-
-#[derive(Clone, Copy)]
-struct Entry {
-    list: u32,
-    line: u32,
 }
 
 /// A word of the Corefile: a domain, or the name of a file of them.
@@ -27,6 +21,8 @@ struct List {
     span: Span,
     /// Its path and how many domains it has.
     file: Option<(String, usize)>,
+    /// The position in `names` that follows its last entry.
+    end: usize,
 }
 
 /// The entry that covers a name. As text: "`ads.txt:12` lists example.org."
@@ -39,8 +35,9 @@ pub struct Match<'a> {
 impl Domains {
     /// The entry for `name` or its nearest parent. The cost does not grow with the number of entries.
     pub fn find(&self, name: &Name) -> Option<Match<'_>> {
-        let (domain, entry) = name.suffixes().find_map(|suffix| self.entries.get_key_value(suffix))?;
-        Some(Match { domain, list: &self.lists[entry.list as usize], line: entry.line })
+        let entry = name.suffixes().find_map(|suffix| self.names.get(suffix))?;
+        let list = &self.lists[self.lists.partition_point(|list| list.end <= entry.position)];
+        Some(Match { domain: entry.name, list, line: entry.line })
     }
 
     /// Each file's path and how many domains it has.
@@ -50,8 +47,8 @@ impl Domains {
 
     pub fn add_word(&mut self, word: &Word) -> Result<(), Diagnostic> {
         let domain = format::domain(&word.text).map_err(|help| word.invalid("a domain").help(help))?;
-        self.insert(&domain, 0);
-        self.lists.push(List { span: word.span.clone(), file: None });
+        self.names.insert(domain.as_wire(), 0);
+        self.lists.push(List { span: word.span.clone(), file: None, end: self.names.end() });
         Ok(())
     }
 
@@ -66,7 +63,7 @@ impl Domains {
             match format::domains(line) {
                 Ok(domains) => {
                     count += domains.len();
-                    domains.iter().for_each(|domain| self.insert(domain, number));
+                    domains.iter().for_each(|domain| self.names.insert(domain.as_wire(), number));
                 }
                 Err(help) => {
                     skipped += 1;
@@ -74,7 +71,11 @@ impl Domains {
                 }
             }
         }
-        self.lists.push(List { span: word.span.clone(), file: Some((file.name().to_owned(), count)) });
+        self.lists.push(List {
+            span: word.span.clone(),
+            file: Some((file.name().to_owned(), count)),
+            end: self.names.end(),
+        });
         let Some((range, help)) = first_skipped else {
             let empty = || word.warning(format!("`{}` lists no domain", file.name())).help("see if it was cut short");
             return if count == 0 { Err(empty()) } else { Ok(()) };
@@ -86,11 +87,6 @@ impl Domains {
             _ => span.warning(format!("this line and {} more are skipped", skipped - 1)),
         };
         Err(fault.help(help))
-    }
-
-    /// For the list that is pushed next.
-    fn insert(&mut self, domain: &Name, line: u32) {
-        self.entries.entry(domain.as_wire().into()).or_insert(Entry { list: self.lists.len() as u32, line });
     }
 }
 

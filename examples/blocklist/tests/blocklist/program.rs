@@ -132,6 +132,20 @@ fn explain_names_the_entry_that_decides() {
 }
 
 #[test]
+fn explain_names_the_first_of_several_lists_that_has_the_domain() {
+    let corefile = ". {\n blocklist a b c {\n block four.test one.test\n }\n whoami\n}\n";
+    let lists = [("a", "one.test\ntwo.test"), ("b", "two.test"), ("c", "one.test\nthree.test")];
+    let folder = folder(&[&lists[..], &[("Corefile", corefile)]].concat());
+    for (name, list) in [("one", "`a:1`"), ("two", "`a:2`"), ("three", "`c:2`"), ("four", "this line")] {
+        assert_prints(
+            run(&folder, &format!("explain {name}.test -conf Corefile")),
+            true,
+            &format!("since {list} lists"),
+        );
+    }
+}
+
+#[test]
 fn render_gives_the_directive_to_this_image_only() {
     let hosts = "[kube_control_plane]\nnode1\n[kube_node]\nnode1\n";
     let hook = "coredns_additional_configs: |\n  blocklist /lists/ads.txt {\n    answer refused\n  }\n";
