@@ -28,6 +28,7 @@ mod session;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 
 use doorstep_corefile::Source;
@@ -48,6 +49,16 @@ fn every_example_does_what_its_page_shows() {
 #[test]
 fn every_command_line_parses() {
     assert_none(pages().iter().flat_map(command_lines::faults));
+}
+
+#[test]
+fn every_example_in_the_help_parses() {
+    let manual = Command::new(env!("CARGO_BIN_EXE_doorstep")).args(["completions", "man"]).output().unwrap().stdout;
+    let manual = String::from_utf8(manual).unwrap().replace(r"\-", "-");
+    let examples: Vec<_> = manual.split("Examples:\n").skip(1).filter_map(|rest| rest.split("\n.fi").next()).collect();
+    assert!(!examples.is_empty());
+    let page = Page::parse("--help".as_ref(), &format!("```sh\n{}\n```", examples.join("\n")));
+    assert_none(command_lines::faults(&page));
 }
 
 #[test]

@@ -29,7 +29,12 @@ static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     if fs::read_to_string(path.with_extension("d")).is_ok_and(|rule| rule.split_whitespace().skip(1).all(is_older)) {
         return path;
     }
-    assert!(Command::new(env!("CARGO")).args(["build", "--example", "blocklist"]).status().unwrap().success());
+    // What Cargo tells a test about its package would make build scripts, and all that depends on them, run again.
+    let is_about_package = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    let variables = std::env::vars_os().filter(|(name, _)| !name.to_str().is_some_and(is_about_package));
+    let built =
+        Command::new(env!("CARGO")).args(["build", "--example", "blocklist"]).env_clear().envs(variables).status();
+    assert!(built.unwrap().success());
     Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("debug/examples/blocklist")
 });
 
