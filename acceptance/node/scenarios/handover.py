@@ -1,6 +1,7 @@
 """Rollouts with -handover, and all that kubelet may do during one. node-cache has no such flag."""
 
 import os
+import select
 import signal
 import socket
 import time
@@ -15,7 +16,7 @@ import network
 from container import HOST_FOLDER, Container
 from firewall import node_cache_rules
 from isolate import sh
-from load import Load
+from load import SOURCE_PORTS, Load
 from network import CLUSTER_DNS, INTERFACE, LOCAL, NODE, OUTSIDE, OUTSIDE_2
 from node import Node, fetch, require, resolve, signature
 from scenarios import scenario
@@ -139,6 +140,53 @@ def wildcard_with_several_sockets(node: Node) -> None:
         old.terminate()
     for address in LOCAL, NODE:
         node.await_answers(address)
+
+
+@contextmanager
+def queries_waiting(node: Node) -> Iterator[None]:
+    """Each socket is owed a reply until the block ends, which keeps it open. All those replies must come."""
+    released = Event()
+
+    def slow(name: str) -> str:
+        if name.startswith("slow"):
+            released.wait()
+        return signature(CLUSTER_DNS)
+
+    node.upstreams.zones[CLUSTER_DNS] = slow
+    with network.inside("pod"):
+        clients = [socket.socket(type=socket.SOCK_DGRAM) for _ in range(SOURCE_PORTS)]
+    for client in clients:
+        client.sendto(dns.message.make_query("slow.svc.cluster.local", "A").to_wire(), (LOCAL, 53))
+    yield
+    time.sleep(0.5)
+    released.set()
+    for client in clients:
+        require("a reply to a query that waited", bool(select.select([client], [], [], 10)[0]), True)
+
+
+@scenario
+def fewer_sockets(node: Node) -> None:
+    """A socket that the new one has no use for must get no more queries while the old one finishes with it."""
+    wildcard = COREFILE.replace(f"bind {LOCAL}", "multisocket 4")
+    old = start(node, "first", COREFILE.replace("errors", "multisocket 4"))
+    node.await_answers()
+    with lossless():
+        for pod, text in {"one": COREFILE, "wildcard": wildcard, "two": wildcard.replace("socket 4", "socket 2")}.items():
+            with queries_waiting(node):
+                new = succeed(node, old, pod, text)
+            old.terminate()
+            old = new
+
+
+@scenario
+def fewer_sockets_by_reload(node: Node) -> None:
+    files = with_corefile(COREFILE.replace("errors", "multisocket 4"))
+    cache = node.start(f"{KUBESPRAY} -handover {HOST_FOLDER}", files)
+    node.await_answers()
+    with lossless(), queries_waiting(node):
+        files["/etc/coredns"].update({"Corefile": COREFILE})
+        cache.process.send_signal(signal.SIGUSR1)
+        node.await_log(cache, "Reloading complete")
 
 
 @scenario

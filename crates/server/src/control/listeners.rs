@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::net::{TcpListener, UdpSocket};
+use std::net::{SocketAddr, TcpListener, UdpSocket};
 use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -45,12 +45,14 @@ struct Serving<Sockets> {
 pub(super) struct Plan {
     dns: BTreeMap<ListenAddress, (Arc<Router>, Vec<Pair>)>,
     http: BTreeMap<ListenAddress, Option<Arc<TcpListener>>>,
+    /// The predecessor's sockets that it has no use for.
+    spare: Vec<UdpSocket>,
 }
 
 impl Listeners {
     /// Opens the new sockets, which is the part that can fail, and touches nothing that runs.
     pub fn plan(&self, config: &Config, mut inherited: Inherited) -> Result<Plan, Failure> {
-        let mut plan = Plan { dns: BTreeMap::new(), http: BTreeMap::new() };
+        let mut plan = Plan { dns: BTreeMap::new(), http: BTreeMap::new(), spare: Vec::new() };
         let mut routers = config.routers();
         for (address, key) in config.blocks.iter().flat_map(|block| block.listeners()) {
             let Some(router) = routers.remove(&address) else { continue };
@@ -68,11 +70,12 @@ impl Listeners {
                 vacant.insert(socket.map_err(|error| Failure::cannot_listen(address, &endpoint.span, &error))?);
             }
         }
-        Ok(plan)
+        Ok(Plan { spare: inherited.into_udp(), ..plan })
     }
 
     pub fn switch(&mut self, plan: Plan, server: &Rc<Server>) -> Result<(), Failure> {
-        self.dns.retain(|address, _| plan.dns.contains_key(address));
+        let unplanned = self.dns.extract_if(.., |address, _| !plan.dns.contains_key(address));
+        let mut leaving: Vec<_> = unplanned.flat_map(|(_, listener)| listener.pairs).collect();
         self.http.retain(|address, _| plan.http.contains_key(address));
         for (address, socket) in plan.http {
             self.http.extend(socket.map(|socket| (address, serve_http(address, socket, server))));
@@ -80,14 +83,34 @@ impl Listeners {
         for (address, (router, pairs)) in plan.dns {
             let new = || DnsListener { routing: Arc::new(ArcSwap::new(router.clone())), pairs: Vec::new() };
             let listener = self.dns.entry(address).or_insert_with(new);
-            listener.pairs.truncate(router.sockets);
+            leaving.extend(listener.pairs.drain(router.sockets.min(listener.pairs.len())..));
             listener.routing.store(router);
             for pair in pairs {
                 let serving = serve_dns(listener.pairs.len(), pair, &listener.routing, server);
                 listener.pairs.push(serving.map_err(Failure::NoThread)?);
             }
         }
+        for socket in leaving.iter().map(|pair| &*pair.sockets.udp).chain(&plan.spare) {
+            self.divert(socket);
+        }
         Ok(())
+    }
+
+    /// A socket that is no longer read stays open for the replies that are owed on it, here or in the predecessor.
+    /// Connected, it leaves new queries to the listener that takes its place.
+    fn divert(&self, socket: &UdpSocket) {
+        if let Some(local) = socket.local_addr().ok().filter(|&local| self.listener_at(local).is_some()) {
+            let _ = socket.connect(local);
+        }
+    }
+
+    /// The listener that the kernel would choose for what is sent to `local`.
+    fn listener_at(&self, local: SocketAddr) -> Option<&DnsListener> {
+        let on_port = || self.dns.iter().filter(|(address, _)| address.port() == local.port());
+        on_port()
+            .find(|(address, _)| address.specific().is_some_and(|host| host.ip() == local.ip().to_canonical()))
+            .or_else(|| on_port().find(|(address, _)| address.specific().is_none()))
+            .map(|(_, listener)| listener)
     }
 
     pub fn sockets(&self) -> Vec<Arc<dyn AsFd>> {
@@ -105,11 +128,7 @@ impl Listeners {
 
     /// Serves a connection as if the listener of its address had accepted it. With no such listener it closes.
     pub fn adopt(&self, migrant: Migrant) -> Option<()> {
-        let local = migrant.stream.local_addr().ok()?;
-        let on_port = || self.dns.iter().filter(|(address, _)| address.port() == local.port());
-        let (_, listener) = on_port()
-            .find(|(address, _)| address.specific().is_some_and(|host| host.ip() == local.ip().to_canonical()))
-            .or_else(|| on_port().find(|(address, _)| address.specific().is_none()))?;
+        let listener = self.listener_at(migrant.stream.local_addr().ok()?)?;
         let index = rand::random_range(0..listener.pairs.len());
         let (routing, stop) = (listener.routing.clone(), listener.pairs[index].stop.subscribe());
         // It fails only if the client has gone meanwhile.

@@ -49,6 +49,11 @@ impl Inherited {
         self.take(address, Type::STREAM).map_or_else(|| bind_tcp(address, true), |socket| Ok(socket.into()))
     }
 
+    /// Those for UDP that were not asked for. The others close.
+    pub fn into_udp(self) -> Vec<UdpSocket> {
+        self.0.into_iter().filter(|socket| socket.r#type().ok() == Some(Type::DGRAM)).map(Socket::into).collect()
+    }
+
     fn take(&mut self, address: ListenAddress, kind: Type) -> Option<Socket> {
         let fits = |socket: &Socket| {
             let local = ListenAddress::from(socket.local_addr().ok()?.as_socket()?);
