@@ -80,7 +80,7 @@ fn alias(answer: &mut Answer, asked: &Question) {
 
 impl Plugin for Autopath {
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Autopath>, Diagnostic> {
-        setup::read(setup.once(directives)?, setup).map(Some)
+        setup::read(setup.once(directives).map_err(Diagnostic::only_here)?, setup).map(Some)
     }
 
     fn on_query(&self, request: &mut Request, _: &mut Answer, link: Link<'_>) -> Step {

@@ -21,7 +21,7 @@ pub fn read(directive: &Directive, setup: &mut Setup<'_>) -> Result<Autopath, Di
         }
         setup.read_optional_file(Path::new(OWN_RESOLV_CONF), Setup::WATCH_INTERVAL, source)?
     } else if source.text.starts_with('@') {
-        return Err(source.invalid("`@kubernetes` or a file like resolv.conf"));
+        return Err(source.invalid("`@kubernetes` or a file like resolv.conf").only_here());
     } else {
         setup.read_file(source)?
     };

@@ -18,7 +18,7 @@ pub fn read(directive: &Directive, setup: &mut Setup<'_>) -> Result<External, Di
             "apex" => {
                 let [word] = option.exactly()?;
                 if word.text.contains('.') || Name::under([&word.text], &Name::root()).is_err() {
-                    return Err(word.invalid("one label, such as `dns`"));
+                    return Err(word.invalid("one label, such as `dns`").only_here());
                 }
                 plugin.apex = word.text.to_ascii_lowercase();
             }
