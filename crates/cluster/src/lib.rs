@@ -16,6 +16,7 @@ use arc_swap::{ArcSwap, Guard};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
+pub use api::unsupported_credentials;
 pub use index::{Endpoint, Index, Namespace, Pod, Port, Protocol, Scope, Service, ServiceKind, Slice};
 pub use monitor::Monitor;
 pub use selector::{Selector, SelectorError};

@@ -106,8 +106,9 @@ async fn run<F: Format>(shared: Arc<Shared>, resource: Resource, place: Place<F:
         watcher.failures += 1;
         let expired = matches!(error, Error::Status { code: 410, .. });
         // One failure is a lost connection or an old token. After more the API was away, and may have come back from
-        // a backup, where a resumed watch would stay silent.
-        if expired || watcher.failures > 1 {
+        // a backup, where a resumed watch would stay silent. But a list would only add to the load of a busy one.
+        let is_busy = matches!(error, Error::Status { code: 429, .. });
+        if expired || (watcher.failures > 1 && !is_busy) {
             watcher.version = None;
         }
         if expired {
@@ -123,7 +124,7 @@ async fn run<F: Format>(shared: Arc<Shared>, resource: Resource, place: Place<F:
 impl<F: Format> Watcher<F> {
     /// Runs on fresh credentials and a fresh connection until something fails.
     async fn follow(&mut self) -> Result<std::convert::Infallible, Error> {
-        let client = Client::new(&self.shared).await?;
+        let mut client = Client::new(&self.shared).await?;
         if self.version.is_none() {
             self.version = Some(self.list(&client).await?);
         }
@@ -131,6 +132,9 @@ impl<F: Format> Watcher<F> {
             let start = Instant::now();
             self.watch(&client).await?;
             sleep(STEADY.saturating_sub(start.elapsed())).await;
+            if client.is_expiring() {
+                client = Client::new(&self.shared).await?;
+            }
         }
     }
 

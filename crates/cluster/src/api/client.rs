@@ -1,7 +1,7 @@
 //! Requests to the API server, and their replies as streams of bytes.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bytes::{Bytes, BytesMut};
 use http_body_util::BodyExt;
@@ -10,6 +10,7 @@ use hyper::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::access::configure;
+use super::credentials::{self, Token};
 use super::{Error, explain, json, protobuf};
 use crate::Shared;
 
@@ -25,27 +26,29 @@ pub struct Client {
     shared: Arc<Shared>,
     http: kube_client::Client,
     host: String,
-    token_file: Option<String>,
+    token: Option<Token>,
+    expiry: Option<SystemTime>,
 }
 
 impl Client {
     /// Reads the credentials afresh, and runs their helper program if they have one.
     pub async fn new(shared: &Arc<Shared>) -> Result<Self, Error> {
-        let shared = shared.clone();
-        let build = move || {
-            let mut config = configure(&shared.settings.access)?;
-            config.connect_timeout = Some(CONNECT_TIMEOUT);
-            config.default_retry = false;
-            let token_file = config.auth_info.token_file.take();
-            // As in client-go, a token file wins over a token.
-            config.auth_info.token.take_if(|_| token_file.is_some());
-            let url = &config.cluster_url;
-            let port = url.port_u16().unwrap_or(if url.scheme_str() == Some("http") { 80 } else { 443 });
-            let host = format!("{}:{port}", url.host().unwrap_or_default());
-            let http = config.try_into().map_err(|error: kube_client::Error| Error::Credentials(explain(&error)))?;
-            Ok(Self { shared, http, host, token_file })
-        };
-        tokio::task::spawn_blocking(build).await.map_err(|error| Error::Credentials(error.to_string()))?
+        let access = shared.settings.access.clone();
+        let mut config = blocking(move || configure(&access)).await?;
+        config.connect_timeout = Some(CONNECT_TIMEOUT);
+        config.default_retry = false;
+        let (token, expiry) = credentials::settle(&mut config.auth_info).await?;
+        let url = &config.cluster_url;
+        let port = url.port_u16().unwrap_or(if url.scheme_str() == Some("http") { 80 } else { 443 });
+        let host = format!("{}:{port}", url.host().unwrap_or_default());
+        let connect =
+            move || kube_client::Client::try_from(config).map_err(|error| Error::Credentials(explain(&error)));
+        Ok(Self { shared: shared.clone(), http: blocking(connect).await?, host, token, expiry })
+    }
+
+    /// Whether its credentials may not last until the next request arrives.
+    pub fn is_expiring(&self) -> bool {
+        self.expiry.is_some_and(|expiry| expiry < SystemTime::now() + CONNECT_TIMEOUT)
     }
 
     /// One page. As in client-go, only lists are held to the rate limit and timed.
@@ -84,14 +87,16 @@ impl Client {
     fn request(&self, target: &str, media_type: &str) -> Result<Request<kube_client::client::Body>, Error> {
         let agent = concat!("doorstep/", env!("CARGO_PKG_VERSION"));
         let mut request = Request::get(target).header(ACCEPT, media_type).header(USER_AGENT, agent);
-        // Read for each request, as tokens rotate. kube would keep one for a minute, and refuses a final newline.
-        if let Some(path) = &self.token_file {
-            let token =
-                std::fs::read_to_string(path).map_err(|error| Error::Credentials(format!("{path:?}: {error}")))?;
-            request = request.header(AUTHORIZATION, format!("Bearer {}", token.trim()));
+        if let Some(token) = &self.token {
+            request = request.header(AUTHORIZATION, format!("Bearer {}", token.read()?));
         }
         request.body(kube_client::client::Body::empty()).map_err(|error| Error::Credentials(explain(&error)))
     }
+}
+
+/// For work that reads files.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Credentials(error.to_string()))?
 }
 
 async fn within<T>(patience: Duration, step: impl Future<Output = kube_client::Result<T>>) -> Result<T, Error> {

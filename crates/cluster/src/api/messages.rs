@@ -1,5 +1,6 @@
 //! The fields that are read of the API's protobuf messages, numbered as in Kubernetes' `generated.proto` files.
-//! All other fields are skipped unread, and `Bytes` spares a copy of the text that is only looked at.
+//! Types generated from those files would build every field of every Pod, where these skip the rest unread, and
+//! `Bytes` spares a copy of the text that is only looked at.
 
 use bytes::Bytes;
 use prost::Message;

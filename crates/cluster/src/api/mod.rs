@@ -1,7 +1,12 @@
 //! Lists and watches, from credentials to slim objects.
+//!
+//! kube-client reads kubeconfigs and makes the connections. Its typed API and watcher are not used, since they speak
+//! only JSON, in which a list of EndpointSlices is twice the size that it has in protobuf.
 
 mod access;
 mod client;
+mod credentials;
+mod helper;
 mod json;
 mod messages;
 mod protobuf;
@@ -10,6 +15,7 @@ mod throttle;
 
 use std::time::{Duration, SystemTime};
 
+pub use access::unsupported_credentials;
 pub use client::{Body, Client};
 pub use json::Imports;
 pub use protobuf::Protobuf;

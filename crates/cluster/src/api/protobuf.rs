@@ -32,7 +32,8 @@ impl<K: Kind> Format for Protobuf<K> {
     type Object = K::Object;
     const MEDIA_TYPE: &str = MEDIA_TYPE;
 
-    /// A list is one message of many megabytes, so its outer two levels are taken apart as they arrive.
+    /// A list is one message of many megabytes, and prost decodes only whole ones. So its outer two levels are taken
+    /// apart here as they arrive.
     async fn list(
         body: &mut Body,
         settings: &Settings,

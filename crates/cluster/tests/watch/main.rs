@@ -135,18 +135,53 @@ async fn a_rotated_token_is_used_from_the_next_request_on() {
     server.request("services").await.expect("Bearer second\r\n").expect("watch=true");
 }
 
+/// A user whose credential helper prints this status from now on.
+fn helped_user(folder: &Path, status: &str) -> String {
+    std::fs::write(folder.join("next"), format!(r#"{{"status": {{{status}}}}}"#)).unwrap();
+    std::fs::rename(folder.join("next"), folder.join("reply")).unwrap();
+    format!("{{token: '', exec: {{command: cat, args: [{:?}]}}}}", folder.join("reply"))
+}
+
 #[tokio::test]
 async fn a_credential_helper_runs_again_after_a_refusal() {
     let (mut server, folder) = (Server::start().await, tempfile::tempdir().unwrap());
-    let (helper, reply) = (folder.path().join("helper"), folder.path().join("reply"));
-    std::fs::write(&helper, format!("cat {reply:?}")).unwrap();
-    std::fs::write(&reply, r#"{"status": {"token": "first"}}"#).unwrap();
-    let user = format!("{{exec: {{command: sh, args: [{helper:?}], interactiveMode: Never}}}}");
+    let user = helped_user(folder.path(), r#""token": "first""#);
     let _cluster = watch(kubeconfig(folder.path(), &server, &user));
     let refused = server.request("services").await.expect("Bearer first");
-    std::fs::write(&reply, r#"{"status": {"token": "second"}}"#).unwrap();
+    helped_user(folder.path(), r#""token": "second""#);
     refused.reply(401, br#"{"message": "Unauthorized", "code": 401}"#).await;
     server.request("services").await.expect("Bearer second");
+}
+
+#[tokio::test]
+async fn a_credential_helper_runs_again_when_its_token_expires() {
+    let (mut server, folder) = (Server::start().await, tempfile::tempdir().unwrap());
+    let user = helped_user(folder.path(), r#""token": "first", "expirationTimestamp": "2001-01-01T00:00:00Z""#);
+    let access = kubeconfig(folder.path(), &server, &user);
+    let (_cluster, events) = watching(&mut server, access).await;
+    helped_user(folder.path(), r#""token": "second""#);
+    drop(events.expect("Bearer first"));
+    server.request("services").await.expect("Bearer second").expect("watch=true");
+}
+
+#[tokio::test]
+async fn a_token_in_the_kubeconfig_may_end_in_a_newline() {
+    for user in [r#"{token: "secret\n"}"#, r#"{auth-provider: {name: oidc, config: {id-token: "secret\n"}}}"#] {
+        let (mut server, folder) = (Server::start().await, tempfile::tempdir().unwrap());
+        let _cluster = watch(kubeconfig(folder.path(), &server, user));
+        server.request("services").await.expect("Bearer secret\r\n");
+    }
+}
+
+#[tokio::test]
+async fn a_busy_server_is_not_asked_for_a_list() {
+    let mut server = Server::start().await;
+    let access = endpoint(&server);
+    let (_cluster, events) = watching(&mut server, access).await;
+    drop(events);
+    for _ in 0..3 {
+        server.request("services").await.expect("watch=true").expect("resourceVersion=7").reply(429, b"").await;
+    }
 }
 
 #[tokio::test]

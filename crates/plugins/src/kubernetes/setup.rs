@@ -1,7 +1,8 @@
+use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use doorstep_cluster::{Access, ClientTls, Selector, Settings};
+use doorstep_cluster::{Access, ClientTls, Selector, Settings, unsupported_credentials};
 use doorstep_corefile::{Diagnostic, Directive, Word};
 use doorstep_server::{Setup, Zones};
 
@@ -60,6 +61,12 @@ pub fn read(directive: &Directive, setup: &mut Setup<'_>) -> Result<Kubernetes, 
             return Err(option.name.error(format!("`{other}` cannot go with `{one}`")).help("remove one of the two"));
         }
     }
+    if let Some(option) = last(directive, "ignore").filter(|_| plugin.hides_empty_services && !plugin.watched.endpoints)
+    {
+        let warning =
+            option.name.warning("this hides every Service with a cluster address, since no endpoint is known");
+        setup.report(warning.help("remove it or `noendpoints`"));
+    }
     plugin.watched.pods = plugin.pod_names == PodNames::Verified;
     plugin.watched.pod_labels = plugin.watched.pods && setup.has("metadata");
     plugin.watched.multicluster = !plugin.multicluster.is_empty();
@@ -90,8 +97,11 @@ fn read_option(
                 watched.namespaces.push(namespace(word, setup)?);
             }
         }
+        "multicluster" if option.args.is_empty() => {
+            setup.report(option.name.warning("`multicluster` has no effect without zones").help("name its zones"));
+        }
         "multicluster" => {
-            plugin.multicluster = setup.zones(option.at_least(1)?)?;
+            plugin.multicluster = setup.zones(&option.args)?;
             let zones = plugin.authority.zones.as_slice();
             if let Some(zone) = plugin.multicluster.as_slice().iter().find(|zone| !zones.contains(zone)) {
                 let fault = option.name.error(format!("`{zone}` is not one of this directive's zones"));
@@ -127,6 +137,7 @@ fn access(directive: &Directive, setup: &mut Setup<'_>) -> Result<Access, Diagno
         [endpoint, tls].into_iter().for_each(|option| unused(option, "next to `kubeconfig`"));
         let words = kubeconfig.between(1, 2)?;
         let context = words.get(1).map(|word| word.text.clone());
+        refuse_unsupported_credentials(&words[0], context.as_deref(), setup)?;
         return Ok(Access::Kubeconfig { path: words[0].text.as_str().into(), context });
     }
     let Some(endpoint) = endpoint else {
@@ -144,6 +155,15 @@ fn access(directive: &Directive, setup: &mut Setup<'_>) -> Result<Access, Diagno
     Ok(Access::Endpoint { url: urls[0].text.clone(), tls })
 }
 
+/// Any other fault of the file may be mended while the server runs, and is left to the watchers.
+fn refuse_unsupported_credentials(path: &Word, context: Option<&str>, setup: &mut Setup<'_>) -> Result<(), Diagnostic> {
+    let file = setup.read_optional_file(Path::new(&path.text), Duration::ZERO, path).ok().flatten();
+    match file.and_then(|file| unsupported_credentials(file.text(), context)) {
+        Some(why) => Err(path.error(why).help("give the user an `exec` helper, such as kubelogin").only_here()),
+        None => Ok(()),
+    }
+}
+
 fn last<'d>(directive: &'d Directive, name: &str) -> Option<&'d Directive> {
     directive.options.iter().rfind(|option| option.name.text == name)
 }
@@ -155,9 +175,8 @@ fn namespace(word: &Word, setup: &Setup<'_>) -> Result<String, Diagnostic> {
     if is_name || setup.is_placeholder(word) {
         return Ok(word.text.clone());
     }
-    Err(word
-        .invalid("a namespace's name")
-        .help("write lower-case letters, digits and dashes, with spaces between names"))
+    let help = "write lower-case letters, digits and dashes, with spaces between names";
+    Err(word.invalid("a namespace's name").help(help).only_here())
 }
 
 fn selector(option: &Directive, setup: &Setup<'_>) -> Result<Option<Selector>, Diagnostic> {

@@ -13,14 +13,14 @@ fn f30_cluster_names_fail_and_outside_names_work_until_the_api_is_read() {
     let silent_api = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = silent_api.local_addr().unwrap();
     let server = Fixture::new(&format!(
-        "kubernetes cluster.local in-addr.arpa {{\nendpoint http://{address}\nfallthrough\n}}\nk8s_external ext.example\nmock"
+        "kubernetes cluster.local in-addr.arpa {{\nendpoint http://{address}\nfallthrough\n}}\nmock"
     ));
     upstream(|request, answer| {
         if request.name().to_string().ends_with(".10.in-addr.arpa.") {
             answer.set_rcode(Rcode::NXDOMAIN);
         }
     });
-    for question in ["web.shop.svc.cluster.local A", "web.shop.ext.example A", "10.1.233.10.in-addr.arpa PTR"] {
+    for question in ["web.shop.svc.cluster.local A", "10.1.233.10.in-addr.arpa PTR"] {
         assert_eq!(server.ask(question).rcode, "SERVFAIL", "{question}");
     }
     assert_eq!(asked(), ["10.1.233.10.in-addr.arpa. PTR"]);
@@ -55,8 +55,24 @@ fn a_mistake_is_marked_where_it_is() {
         assert_eq!(refusal(&format!("kubernetes cluster.local {{\n{options}\n}}")).0, word);
     }
     assert_eq!(refusal("kubernetes in-addr.arpa 10.0.0.0/8").0, "kubernetes");
-    assert_eq!(refusal("k8s_external ext.example").0, "k8s_external");
-    assert_eq!(refusal("kubernetes\nk8s_external ext.example {\napex a.b\n}").0, "a.b");
+}
+
+#[test]
+fn an_option_that_cannot_do_what_was_meant_gets_a_warning() {
+    for (options, word) in [("multicluster", "multicluster"), ("noendpoints\nignore empty_service", "ignore")] {
+        let loaded = load(&format!(". {{\nkubernetes cluster.local {{\n{options}\n}}\n}}"), &[]);
+        let found: Vec<_> = loaded.diagnostics.iter().map(|each| (each.is_error(), each.span.text())).collect();
+        assert_eq!(found, [(false, word)]);
+    }
+}
+
+#[test]
+fn a_token_that_would_need_refreshing_is_refused() {
+    let kubeconfig = "\u{feff}current-context: a\r\ncontexts: [{name: a, context: {cluster: a, user: a}}]\r\n\
+        users: [{name: a, user: {auth-provider: {name: oidc, config: {id-token: a, refresh-token: b}}}}]\r\n";
+    let loaded = load(". {\nkubernetes cluster.local {\nkubeconfig /config\n}\n}", &[("/config", kubeconfig)]);
+    let [fault] = &loaded.diagnostics[..] else { panic!("{:?}", loaded.diagnostics) };
+    assert!(fault.is_error() && fault.span.text() == "/config" && fault.message.contains("`refresh-token`"));
 }
 
 #[test]
