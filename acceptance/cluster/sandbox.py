@@ -79,6 +79,13 @@ class Failure(Exception):
     """Something did not start or stopped answering."""
 
 
+def sh(*command: str | Path, stdin: str = "") -> str:
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise Failure(f"{' '.join(map(str, command))}: exit status {done.returncode}\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
 class Process:
     """A child whose output goes to a log file."""
 
@@ -97,6 +104,9 @@ class Process:
             if time.monotonic() > deadline:
                 raise self.failure(f"was not {state} after {seconds:g} s")
             time.sleep(0.02)
+
+    def wait_for_log(self, words: str, seconds: float) -> None:
+        self.wait_until(f"logging {words!r}", lambda: words in self.log.read_text(errors="replace"), seconds)
 
     def failure(self, what: str) -> Failure:
         tail = self.log.read_text(errors="replace").splitlines()[-8:]

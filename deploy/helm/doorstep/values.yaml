@@ -38,7 +38,8 @@ nodeCache:
   #   forward      Default: the upstream above, over TCP.
   #   cache        The longest TTL, in seconds. Default: 30.
   #   denialCache  The same for denials. Default: as `cache`.
-  #   extraConfig  Directives for this zone. A `cache` here or above replaces the block's own.
+  #   extraConfig  Directives for this zone. `cache`, `errors`, `loadbalance`, `loop` or `reload`, here or above,
+  #                replaces the block's own.
   zones:
     cluster:
       denialCache: 5

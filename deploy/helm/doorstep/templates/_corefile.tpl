@@ -1,17 +1,18 @@
-{{/* What the blocks of both roles hold, the hooks included. Takes `role` and `zone`. */}}
+{{/* What the blocks of both roles hold, the hooks included. Takes `role`, `zone` and any `more` directives. */}}
 {{- define "doorstep.commonDirectives" -}}
 {{- $hooks := list .role.extraConfig .zone.extraConfig | compact | join "\n" | replace "\r" "" | trim -}}
 {{- with $hooks }}
 {{ regexReplaceAll "\n+" . "\n" }}
 {{- end }}
-errors
-{{- if not (regexMatch "(?m)^\\s*cache(\\s|$)" $hooks) }}
-cache {{ .zone.cache | default 30 | int }}{{ with .zone.denialCache }} {
-    denial 9984 {{ int . }}
-}{{ end }}
+{{- /* A hook's directive replaces the block's own. An option of the same name, as `hosts` has, does not. */}}
+{{- $hooked := regexReplaceAll "(?ms)\\{[ \\t]*$.*?^\\s*\\}" $hooks "" }}
+{{- $cache := printf "cache %d" (.zone.cache | default 30 | int) }}
+{{- with .zone.denialCache }}{{ $cache = printf "%s {\n    denial 9984 %d\n}" $cache (int .) }}{{ end }}
+{{- range concat (list "errors" $cache "reload" "loop") (.more | default list) }}
+{{- if not (regexMatch (printf "(?m)^\\s*%s(\\s|$)" (regexFind "\\w+" .)) $hooked) }}
+{{ . }}
 {{- end }}
-reload
-loop
+{{- end }}
 prometheus :{{ .role.metricsPort }}
 {{- end }}
 
@@ -47,8 +48,7 @@ prometheus :{{ .role.metricsPort }}
 {{- range $key, $zone := .zones }}
 {{- if not (kindIs "invalid" $zone) }}
 {{ range $zone.names | default (list $key) }}{{ . }}:53 {{ end }}{
-    {{- include "doorstep.commonDirectives" (dict "role" $ "zone" $zone) | trim | nindent 4 }}
-    loadbalance
+    {{- include "doorstep.commonDirectives" (dict "role" $ "zone" $zone "more" (list "loadbalance")) | trim | nindent 4 }}
     {{- if eq $key "root" }}
     health {
         lameduck 5s

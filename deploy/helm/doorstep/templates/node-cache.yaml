@@ -12,6 +12,16 @@
 {{- $fallback := $cluster.enabled | ternary ($cluster.service.name | default $cluster.name) "kube-dns" }}
 {{- $service := empty .upstream.selector | ternary (.upstream.service | default $fallback) (printf "%s-upstream" .own) }}
 {{- $variable := printf "{$%s_SERVICE_HOST}" ($service | upper | replace "-" "_") }}
+{{- $known := .upstream.addresses }}
+{{- if not (or $known .upstream.selector) }}
+{{- $planned := and $cluster.enabled (eq $service $fallback) | ternary $cluster.service.clusterIP "" }}
+{{- $known = list $planned (lookup "v1" "Service" .root.Release.Namespace $service | dig "spec" "clusterIP" "") }}
+{{- end }}
+{{- range $known }}
+{{- if has . $role.localIPs }}
+{{- fail (printf "the cache would forward to itself, since nodeCache.localIPs holds %s: set nodeCache.upstream.selector to the labels of the cluster DNS's pods, and no upstream.addresses" .) }}
+{{- end }}
+{{- end }}
 {{- $_ := set . "upstreamAddresses" (join " " .upstream.addresses | default $variable) }}
 {{- $_ := set . "corefile" (include "doorstep.nodeCorefile" .) }}
 {{ include "doorstep.configMap" . }}
