@@ -2,10 +2,7 @@
 
 use crate::support::*;
 
-const LIMIT: usize = 30 << 20;
-const BUDGET: usize = LIMIT / 2;
-/// What a release build may take before it has served anything.
-const IDLE_RELEASE: usize = 8 << 20;
+const BUDGET: usize = 15 << 20;
 const ZONES: [&str; 4] = ["cluster.local", "in-addr.arpa", "ip6.arpa", "org"];
 
 fn serve_four_caches(upstream: &Upstream) -> Doorstep {
@@ -49,10 +46,9 @@ fn f4_four_caches_full_of_long_answers_keep_the_budget_and_refuse_nothing() {
         assert_within_budget(&server, idle);
         assert!(server.memory("VmHWM") - idle > BUDGET / 2, "the caches' share is put to use");
 
-        // Answers of 4 KB leave holes that those of 64 KB do not fit. The other half of the limit is there for that.
+        // The new answers must fit the holes that the old ones leave.
         fill_with(second, 10_000);
-        let grown = server.memory("VmHWM") - idle;
-        assert!(IDLE_RELEASE + grown <= LIMIT, "it grew by {grown} bytes");
+        assert_within_budget(&server, idle);
         assert!(server.metric("doorstep_cache_budget_evictions_total") > 1000.0);
         assert_eq!(server.metric("doorstep_shed_queries_total"), 0.0);
     }

@@ -44,6 +44,13 @@ impl Word {
         })
     }
 
+    /// For the few words that CoreDNS reads in any letter case.
+    pub fn lower_case(&self) -> Word {
+        let mut word = self.clone();
+        word.text.make_ascii_lowercase();
+        word
+    }
+
     /// Replaces the remedy where the word itself shows the cause.
     pub(crate) fn explain(&self, fault: Diagnostic) -> Diagnostic {
         if self.has_unset_variable() {

@@ -4,8 +4,8 @@ use crate::Rcode;
 use crate::reader::Malformed;
 use crate::record::RecordRef;
 
-/// An OPT record without options.
-pub(crate) const OPT_LEN: usize = 11;
+/// The length of an OPT record without options.
+pub const OPT_LEN: usize = 11;
 const DNSSEC_OK: u32 = 0x8000;
 
 /// The fixed fields of an OPT record.
@@ -43,7 +43,7 @@ impl OptionCode {
     pub const EXTENDED_ERROR: OptionCode = OptionCode(15);
 
     /// Whether the option concerns only the two ends of one exchange, so that a forwarder must not pass it on.
-    pub fn is_hop_by_hop(self) -> bool {
+    fn is_hop_by_hop(self) -> bool {
         matches!(self, OptionCode::COOKIE | OptionCode::TCP_KEEPALIVE | OptionCode::PADDING)
     }
 }

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-pub(crate) const HEADER_LEN: usize = 12;
+/// The question follows it.
+pub const HEADER_LEN: usize = 12;
 pub(crate) const FLAGS_AT: usize = 2;
 pub(crate) const QUESTION_COUNT_AT: usize = 4;
 pub(crate) const OPCODE_MASK: u16 = 0x7800;

@@ -3,23 +3,18 @@
 //! A [`Query`] and an [`Answer`] are both made to be reused, so that serving from them allocates nothing.
 
 mod answer;
-mod arrange;
-mod compress;
 mod edns;
 mod header;
 mod name;
-mod outcome;
 mod query;
 mod reader;
 mod record;
-mod reply;
 
-pub use answer::{Answer, Sections};
+pub use answer::{Answer, Outcome, Sections};
 pub use domain::base::iana::{Class, Rtype};
-pub use edns::{Edns, OptionCode, Options};
-pub use header::{Flag, Flags, Rcode};
+pub use edns::{Edns, OPT_LEN, OptionCode, Options};
+pub use header::{Flag, Flags, HEADER_LEN, Rcode};
 pub use name::{BadName, Name};
-pub use outcome::Outcome;
 pub use query::{Query, Question, Rejection};
 pub use reader::Malformed;
 pub use record::{Record, RecordRef, Section};

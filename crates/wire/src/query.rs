@@ -178,8 +178,15 @@ impl Query {
     /// The longest datagram that the client takes. A plugin may lower it through `edns`.
     #[inline]
     pub fn udp_size(&self) -> usize {
-        let Some(received) = self.received.edns else { return MIN_DATAGRAM };
-        usize::from(self.edns.map_or(received.udp_size, |edns| edns.udp_size.min(received.udp_size))).max(MIN_DATAGRAM)
+        self.reply_edns().map_or(0, |edns| edns.udp_size.into()).max(MIN_DATAGRAM)
+    }
+
+    /// The client's own OPT record, with its size lowered to that of `edns`.
+    #[inline]
+    pub(crate) fn reply_edns(&self) -> Option<Edns> {
+        let received = self.received.edns?;
+        let udp_size = self.edns.map_or(received.udp_size, |edns| edns.udp_size.min(received.udp_size));
+        Some(Edns { udp_size, ..received })
     }
 
     /// Appends the query as it now stands, for an upstream. A datagram of over `max_udp_size` is not invited.

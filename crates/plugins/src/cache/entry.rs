@@ -1,15 +1,20 @@
 //! One stored answer, and the key that finds it.
 
 use std::hash::{BuildHasher, Hasher};
+use std::iter::once;
 
 use doorstep_server::Request;
-use doorstep_wire::{Flag, Outcome, Question};
+use doorstep_wire::{Flag, HEADER_LEN, Name, Outcome, Question};
 
 /// Milliseconds since the store was made. An answer handed over from an older process has a negative time.
 pub type Millis = i64;
 
 /// The allocator's header, the entry itself and its share of the index.
 const OVERHEAD: usize = 16 + size_of::<Entry>() + 32;
+/// A longer answer is cut into pieces of this size, which fit the holes that evicted ones leave in the heap.
+const PIECE: usize = 1024;
+/// The allocator's header, and the pointer to the piece.
+const PIECE_OVERHEAD: usize = 32;
 
 /// Each has a capacity of its own, so that a flood of misses cannot push real answers out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,11 +60,19 @@ impl Key<'_> {
     }
 }
 
+/// The first piece holds the start of the answer, and so the question, and then the key's variant.
+#[derive(Clone)]
+enum Pieces {
+    One(Box<[u8]>),
+    #[expect(clippy::box_collection, reason = "a thin pointer keeps every entry small")]
+    Several(Box<Vec<Box<[u8]>>>),
+}
+
 #[derive(Clone)]
 pub struct Entry {
-    /// The answer, which holds the question, and then the key's variant.
-    bytes: Box<[u8]>,
-    answer_len: u16,
+    pieces: Pieces,
+    /// Where the variant begins.
+    variant_at: u16,
     pub mode: u8,
     pub outcome: Outcome,
     /// Passes of the eviction hand that it survives.
@@ -75,10 +88,15 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(key: &Key<'_>, answer: &[u8], outcome: Outcome, stored: Millis, ttl: u32) -> Entry {
-        let (bytes, answer_len) = ([answer, key.variant].concat().into(), answer.len() as u16);
+        let (start, rest) = answer.split_at(answer.len().min(PIECE));
+        let first = [start, key.variant].concat().into();
+        let pieces = match rest {
+            [] => Pieces::One(first),
+            _ => Pieces::Several(Box::new(once(first).chain(rest.chunks(PIECE).map(Box::from)).collect())),
+        };
         Entry {
-            bytes,
-            answer_len,
+            pieces,
+            variant_at: start.len() as u16,
             mode: key.mode,
             outcome,
             credit: 0,
@@ -90,24 +108,44 @@ impl Entry {
         }
     }
 
+    /// The first piece, and the others.
     #[inline]
-    pub fn answer(&self) -> &[u8] {
-        &self.bytes[..self.answer_len.into()]
+    fn split(&self) -> (&[u8], &[Box<[u8]>]) {
+        match &self.pieces {
+            Pieces::One(only) => (only, &[]),
+            Pieces::Several(all) => (&all[0], &all[1..]),
+        }
+    }
+
+    #[inline]
+    pub fn answer(&self) -> impl Iterator<Item = &[u8]> {
+        let (first, others) = self.split();
+        once(&first[..self.variant_at.into()]).chain(others.iter().map(|piece| &**piece))
     }
 
     #[inline]
     pub fn variant(&self) -> &[u8] {
-        &self.bytes[self.answer_len.into()..]
+        &self.split().0[self.variant_at.into()..]
     }
 
     #[inline]
     pub fn has(&self, key: &Key<'_>) -> bool {
-        self.mode == key.mode && key.question.opens(&self.bytes) && self.variant() == key.variant
+        self.mode == key.mode && key.question.opens(self.split().0) && self.variant() == key.variant
+    }
+
+    pub fn is_within(&self, zone: &Name) -> bool {
+        zone.is_root() || Name::from_wire(&self.split().0[HEADER_LEN..]).is_some_and(|name| name.is_within(zone))
     }
 
     #[inline]
-    pub fn expires(&self) -> Millis {
+    fn expires(&self) -> Millis {
         self.stored + Millis::from(self.ttl) * 1000
+    }
+
+    /// Whether it may be served, fresh or stale. A failure is never served stale (RFC 9520, section 3.2).
+    #[inline]
+    pub fn is_usable(&self, now: Millis, stale_for: Millis) -> bool {
+        now < self.expires() + if self.outcome == Outcome::ServerError { 0 } else { stale_for }
     }
 
     /// Rounded up, so it is 0 only once the answer has expired.
@@ -117,6 +155,7 @@ impl Entry {
     }
 
     pub fn cost(&self) -> usize {
-        self.bytes.len() + OVERHEAD
+        let (first, others) = self.split();
+        first.len() + OVERHEAD + others.iter().map(|piece| piece.len() + PIECE_OVERHEAD).sum::<usize>()
     }
 }

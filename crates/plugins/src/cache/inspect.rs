@@ -17,28 +17,23 @@ impl Cache {
     /// One that moves meanwhile may come twice.
     pub fn list(&self, zone: &Name) -> impl Iterator<Item = Vec<(Answer, u32)>> {
         let runs = self.store.walk(move |found: &mut Vec<_>, entry| {
-            found.extend(is_within(entry, zone).then(|| entry.clone()));
+            found.extend(entry.is_within(zone).then(|| entry.clone()));
             true
         });
         runs.map(|entries| {
             let now = self.store.time_of(Instant::now());
-            let alive = entries.iter().filter(|entry| now < entry.expires() + self.settings.stale_for());
-            alive.filter_map(|entry| Some((Answer::parse(entry.answer()).ok()?, entry.seconds_left(now)))).collect()
+            let alive = entries.iter().filter(|entry| entry.is_usable(now, self.settings.stale_for()));
+            let parse = |entry: &Entry| Answer::parse(&Vec::from_iter(entry.answer()).concat()).ok();
+            alive.filter_map(|entry| Some((parse(entry)?, entry.seconds_left(now)))).collect()
         })
     }
 
     /// Removes the answers for `zone` and below. Each step gives how many went.
     pub fn flush(&self, zone: &Name) -> impl Iterator<Item = usize> {
         self.store.walk(move |removed: &mut usize, entry| {
-            let goes = is_within(entry, zone);
+            let goes = entry.is_within(zone);
             *removed += usize::from(goes);
             !goes
         })
     }
-}
-
-fn is_within(entry: &Entry, zone: &Name) -> bool {
-    /// The question follows the header.
-    const NAME_AT: usize = 12;
-    zone.is_root() || Name::from_wire(&entry.answer()[NAME_AT..]).is_some_and(|name| name.is_within(zone))
 }

@@ -2,6 +2,8 @@
 
 mod entry;
 mod inspect;
+mod keep;
+mod lookup;
 mod metrics;
 mod setup;
 mod snapshot;
@@ -11,21 +13,16 @@ mod table;
 mod tests;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::{Link, Plugin, Remark, Request, Resolution, Setup, Step, Tasks};
-use doorstep_wire::{Answer, Flag, Outcome, Rcode, Rtype};
+use doorstep_wire::{Answer, Rtype};
 
-use entry::{Entry, Key, Kind, Millis};
+use keep::generalise;
+use lookup::Found;
 use metrics::Counters;
-use setup::{Refresh, Settings};
+use setup::Settings;
 use store::Store;
-
-/// For an answer that has no TTL of its own to go by.
-const FALLBACK_TTL: u32 = 5;
-/// Longer than a refresh can take. It matters only if one is lost.
-const REFRESH_GUARD: Millis = 30_000;
 
 /// The notes of [`Step::Review`].
 const MISS: u64 = 0;
@@ -34,15 +31,6 @@ const VERIFYING: u64 = 1;
 pub struct Cache {
     settings: Settings,
     store: Arc<Store>,
-}
-
-/// What a stored answer allows.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Found {
-    /// It is copied into the answer.
-    Served { is_stale: bool, wants_refresh: bool },
-    /// It has expired, and may be served only if a refresh fails.
-    NeedsVerifying,
 }
 
 impl Plugin for Cache {
@@ -86,6 +74,8 @@ impl Plugin for Cache {
             Found::NeedsVerifying if self.settings.verify_timeout().is_some() => Step::Wait,
             Found::NeedsVerifying => {
                 generalise(request);
+                // A truncated reply would cost the stale answer, and bring no other.
+                request.needs_whole_answer = true;
                 Step::Review(VERIFYING)
             }
         }
@@ -143,141 +133,4 @@ impl Cache {
     fn counters<'a>(&self, link: Link<'a>) -> &'a Counters {
         link.per_route(|route| Counters::new(route, &self.settings.zones, &self.store))
     }
-
-    /// With `may_refresh`, this counts as a use, and claims the refresh that it calls for.
-    #[inline]
-    fn look_up(&self, request: &Request, answer: &mut Answer, may_refresh: bool) -> Option<(Kind, Found)> {
-        let (settings, now) = (&self.settings, self.store.time_of(request.now));
-        let (kind, found, ttl) = self.store.with_entry(&Key::of(request), now, |kind, entry| {
-            let left = entry.seconds_left(now);
-            let (is_stale, may_refresh) = (left == 0, may_refresh && now >= entry.refresh_after);
-            let is_popular = settings.prefetch.as_ref().is_some_and(|prefetch| prefetch.is_due(entry, now));
-            let wants_refresh = may_refresh && (is_stale || is_popular);
-            let stale = settings.stale.as_ref().filter(|_| is_stale);
-            if let Some(stale) = stale.filter(|stale| wants_refresh && stale.refresh != Refresh::Immediate) {
-                // Without a pause between attempts, each query verifies, and they share one exchange.
-                entry.refresh_after = if stale.recheck > 0 { now + REFRESH_GUARD } else { now };
-                return (kind, Found::NeedsVerifying, None);
-            }
-            if wants_refresh {
-                entry.refresh_after = now + REFRESH_GUARD;
-            }
-            answer.load(&request.query.question, entry.answer());
-            let ttl = match stale {
-                Some(stale) if stale.ttl > 0 || !settings.keep_ttl => stale.ttl,
-                _ if settings.keep_ttl => entry.ttl,
-                _ => left,
-            };
-            (kind, Found::Served { is_stale, wants_refresh }, Some(ttl))
-        })?;
-        if let Some(ttl) = ttl {
-            answer.set_ttls(|_| ttl);
-            // As in CoreDNS: some clients discard an answer that has neither AA nor RA.
-            answer.set_flag(Flag::Authoritative, true);
-        }
-        Some((kind, found))
-    }
-
-    /// Answers with whatever is stored, fresh or stale. Returns whether there was anything.
-    fn serve_stored(&self, request: &mut Request, answer: &mut Answer, link: Link<'_>) -> bool {
-        let Some((_, Found::Served { is_stale, .. })) = self.look_up(request, answer, false) else { return false };
-        self.counters(link).served_stale.add(is_stale.into());
-        request.error = None;
-        true
-    }
-
-    /// Fetches the answer anew in the background, then calls `done`. Returns false if no more queries may wait.
-    #[cold]
-    fn refresh(&self, request: &Request, link: Link<'_>, done: impl FnOnce() + 'static) -> bool {
-        let started = link.spawn(request, async |request, link| {
-            let Some(cache) = link.plugin::<Cache>() else { return };
-            let mut answer = Answer::default();
-            generalise(request);
-            request.needs_whole_answer = true;
-            link.next(request, &mut answer).await;
-            cache.keep(request, &mut answer, link);
-            done();
-        });
-        if !started {
-            self.postpone_refresh(request, 0);
-        }
-        started
-    }
-
-    fn postpone_refresh(&self, request: &Request, pause: Millis) {
-        let now = self.store.time_of(request.now);
-        self.store.with_entry(&Key::of(request), now, |_, entry| entry.refresh_after = now + pause);
-    }
-
-    /// Sets a fresh answer's TTLs and stores it if it may be. Returns false if an older one should stand in for it.
-    fn keep(&self, request: &Request, answer: &mut Answer, link: Link<'_>) -> bool {
-        let (settings, outcome) = (&self.settings, answer.outcome());
-        let is_denial =
-            matches!(outcome, Outcome::NoData | Outcome::NoName | Outcome::BareNoName | Outcome::ServerError);
-        let kind = if is_denial { Kind::Denial } else { Kind::Success };
-        let limits = &settings.kinds[kind as usize];
-        let lowest = answer.records().map(|record| record.ttl()).min().filter(|_| outcome != Outcome::Delegation);
-        let ttl = match outcome {
-            Outcome::ServerError => settings.servfail_ttl,
-            _ => lowest.unwrap_or(FALLBACK_TTL).max(limits.min_ttl).min(limits.max_ttl),
-        };
-        answer.set_ttls(|_| ttl);
-        if request.has_own_subnet {
-            return true;
-        }
-        // They belong to one exchange, and a hit would not have them.
-        answer.options.clear();
-
-        let is_whole = request.error.is_none() && !request.silenced && !answer.flags().has(Flag::Truncated);
-        let is_storable = match outcome {
-            Outcome::Data | Outcome::NoData | Outcome::NoName => true,
-            // Without RD these say only what the upstream would not look up, and must not reach other clients.
-            Outcome::Delegation | Outcome::Empty | Outcome::ServerError => {
-                request.query.flags.has(Flag::RecursionDesired)
-            }
-            Outcome::BareNoName | Outcome::Dangling | Outcome::OtherError => false,
-        };
-        let (key, now) = (Key::of(request), self.store.time_of(request.now));
-        let is_verdict = request.error.is_none() && matches!(answer.rcode(), Rcode::NOERROR | Rcode::NXDOMAIN);
-        let may_yield = !is_verdict || settings.prefers_positive && outcome != Outcome::Data;
-        let yields =
-            |entry: &mut Entry| entry.outcome == Outcome::Data || !is_verdict && entry.outcome != Outcome::ServerError;
-        if may_yield && self.store.with_entry(&key, now, |_, entry| yields(entry)) == Some(true) {
-            self.postpone_refresh(request, settings.stale.as_ref().map_or(0, |stale| stale.recheck));
-            return false;
-        }
-        if is_whole && is_storable && ttl > 0 && !limits.disabled.contains(request.name()) {
-            let evicted = self.store.insert(&key, kind, Entry::new(&key, answer.as_bytes(), outcome, now, ttl), now);
-            self.counters(link).evictions[kind as usize].add(evicted.into());
-        } else if settings.stale.is_some() || settings.prefetch.is_some() {
-            self.store.remove(&key);
-        }
-        true
-    }
-}
-
-/// Makes the query one whose answer suits every client that asks the same.
-#[inline]
-fn generalise(request: &mut Request) {
-    if request.has_own_subnet {
-        return;
-    }
-    request.will_be_stored = true;
-    // Later clients may want to know that the upstream checked the answer. The reply shows AD only to them.
-    if !request.query.flags.has(Flag::CheckingDisabled) {
-        request.query.flags.set(Flag::AuthenticData, true);
-    }
-    if !request.query.options.is_empty() {
-        // Only what the Corefile added is part of the key. A client's own options could vary the answer for all.
-        for (code, data) in std::mem::take(&mut request.query.options).iter() {
-            let wire = [[code.0, data.len() as u16].map(u16::to_be_bytes).as_flattened(), data].concat();
-            if request.variant.windows(wire.len()).any(|window| window == wire) {
-                request.query.options.push(code, data);
-            }
-        }
-    }
-}
-
-fn millis(duration: Duration) -> Millis {
-    duration.as_millis().min(i64::MAX as u128 / 4) as Millis
 }

@@ -6,7 +6,6 @@ use doorstep_corefile::{Diagnostic, Directive, Span, Word};
 use doorstep_server::{Setup, Zones};
 
 use super::entry::{Entry, Kind, Millis};
-use super::millis;
 
 const OPTIONS: &[&str] =
     &["success", "denial", "prefetch", "serve_stale", "serve_stale_policy", "servfail", "disable", "keepttl"];
@@ -125,7 +124,7 @@ impl Settings {
             "prefetch" => self.prefetch = read_prefetch(option)?,
             "serve_stale" => self.stale = Some(read_stale(option)?).filter(|stale| stale.limit > 0),
             "serve_stale_policy" => {
-                self.prefers_positive = folded(&option.exactly::<1>()?[0]).choice(&[("prefer_positive", true)])?
+                self.prefers_positive = option.exactly::<1>()?[0].lower_case().choice(&[("prefer_positive", true)])?
             }
             "servfail" => self.servfail_ttl = within_five_minutes(&option.exactly::<1>()?[0])?.as_secs() as u32,
             "disable" => {
@@ -166,8 +165,10 @@ fn read_prefetch(option: &Directive) -> Result<Option<Prefetch>, Diagnostic> {
 }
 
 fn read_stale(option: &Directive) -> Result<Stale, Diagnostic> {
-    let verifies =
-        option.args.get(1).map_or(Ok(false), |word| folded(word).choice(&[("immediate", false), ("verify", true)]))?;
+    let verifies = option
+        .args
+        .get(1)
+        .map_or(Ok(false), |word| word.lower_case().choice(&[("immediate", false), ("verify", true)]))?;
     let words = option.between(0, 4 + usize::from(verifies))?;
     let limit = words.first().map_or(Ok(Duration::from_secs(3600)), Word::duration)?;
     let mut rest = words.iter().skip(2);
@@ -197,9 +198,6 @@ fn within_five_minutes(word: &Word) -> Result<Duration, Diagnostic> {
     Some(word.duration()?).filter(|time| *time <= FIVE_MINUTES).ok_or_else(|| word.invalid("at most `5m`"))
 }
 
-/// CoreDNS reads these few words in any letter case.
-fn folded(word: &Word) -> Word {
-    let mut word = word.clone();
-    word.text.make_ascii_lowercase();
-    word
+fn millis(duration: Duration) -> Millis {
+    duration.as_millis().min(i64::MAX as u128 / 4) as Millis
 }

@@ -18,9 +18,8 @@ pub fn write(store: &Store) -> Vec<u8> {
         out.extend_from_slice(&[kind as u8, entry.mode]);
         out.extend_from_slice(&entry.ttl.to_be_bytes());
         out.extend_from_slice(&(now - entry.stored).to_be_bytes());
-        [entry.variant(), entry.answer()]
-            .iter()
-            .for_each(|part| write_frame(&mut out, |out| out.extend_from_slice(part)));
+        write_frame(&mut out, |out| out.extend_from_slice(entry.variant()));
+        write_frame(&mut out, |out| entry.answer().for_each(|piece| out.extend_from_slice(piece)));
     });
     out
 }

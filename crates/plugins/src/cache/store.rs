@@ -88,7 +88,7 @@ impl Store {
             Some(entry) => (Kind::Success, entry),
             None => (Kind::Denial, denials.get(hash, key)?),
         };
-        (now < entry.expires() + self.stale_for).then(|| act(kind, entry))
+        entry.is_usable(now, self.stale_for).then(|| act(kind, entry))
     }
 
     /// Replaces what the key had. Returns whether another entry was evicted for lack of capacity.
@@ -101,9 +101,9 @@ impl Store {
         let table = &mut shard.tables[kind as usize];
         let is_full = table.len() >= self.capacities[kind as usize];
         if is_full {
-            table.evict(now - self.stale_for)
+            table.evict(now, self.stale_for)
         } else {
-            table.reap(now - self.stale_for)
+            table.reap(now, self.stale_for)
         }
         table.push(hash, entry);
         shard.settle();
@@ -160,9 +160,9 @@ fn trim_to_budget() {
         let tables = shards.flat_map(|(store, shard)| Kind::ALL.map(|kind| (store, shard, kind as usize)));
         let sized = tables.map(|(store, shard, kind)| (shard.lock().tables[kind].bytes(), store, shard, kind));
         let Some((bytes @ 1.., store, shard, kind)) = sized.max_by_key(|(bytes, ..)| *bytes) else { break };
-        let (dead_before, mut shard) = (store.time_of(Instant::now()) - store.stale_for, shard.lock());
+        let (now, mut shard) = (store.time_of(Instant::now()), shard.lock());
         while shard.tables[kind].bytes() > bytes.saturating_sub(step) {
-            shard.tables[kind].evict(dead_before);
+            shard.tables[kind].evict(now, store.stale_for);
             evicted += 1;
         }
         shard.settle();

@@ -67,12 +67,15 @@ impl Table {
         }
     }
 
-    /// Removes an entry that is out of use, or that expired before `dead_before`.
-    pub fn evict(&mut self, dead_before: Millis) {
-        for step in 0..self.entries.len().min(1) * MAX_STEPS {
+    /// Removes an entry that is out of use, or that may no longer be served.
+    pub fn evict(&mut self, now: Millis, stale_for: Millis) {
+        if self.entries.is_empty() {
+            return;
+        }
+        for step in 1..=MAX_STEPS {
             let at = self.advance();
             let entry = &mut self.entries[at].1;
-            if entry.credit == 0 || entry.expires() <= dead_before || step == MAX_STEPS - 1 {
+            if entry.credit == 0 || !entry.is_usable(now, stale_for) || step == MAX_STEPS {
                 self.remove_at(at);
                 return;
             }
@@ -80,11 +83,11 @@ impl Table {
         }
     }
 
-    /// Removes the next entry if it expired before `dead_before`, so that a table grows only for answers that live.
-    pub fn reap(&mut self, dead_before: Millis) {
+    /// Removes the next entry if it may no longer be served, so that a table grows only for answers that live.
+    pub fn reap(&mut self, now: Millis, stale_for: Millis) {
         if !self.entries.is_empty() {
             let at = self.advance();
-            if self.entries[at].1.expires() <= dead_before {
+            if !self.entries[at].1.is_usable(now, stale_for) {
                 self.remove_at(at);
             }
         }

@@ -1,11 +1,12 @@
 use std::collections::HashMap;
 
 use doorstep_server::Plugin;
-use doorstep_wire::{Flag, Name, OptionCode, Rcode, Record, Section};
+use doorstep_wire::{Flag, Name, OptionCode, Rcode, Record, Rtype, Section};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::{Cache, Kind};
+use super::Cache;
+use super::entry::Kind;
 use crate::testing::{Fixture, asked, load, refusal, upstream};
 
 fn answer_with(ttl: u32, last_byte: u8) {
@@ -66,6 +67,60 @@ fn f17_a_stale_answer_outlasts_failed_refreshes() {
         cache.ask("a. A");
         assert_eq!(cache.ask("a. A").answer, ["a. 10 IN A 192.0.2.2"], "{mode}");
         assert_eq!(asked().len(), 5);
+    }
+}
+
+#[test]
+fn a_denial_ends_with_the_minimum_of_its_soa_and_an_soa_that_was_asked_for_does_not() {
+    let mut cache = cache("cache");
+    upstream(|request, answer| {
+        let section = if request.rtype() == Rtype::SOA { Section::Answer } else { Section::Authority };
+        answer.push(section, &Record::soa(Name::root(), 3600, &Name::root(), &Name::root(), [1, 2, 3, 4, 60]));
+    });
+    assert!(cache.ask("new. A").authority[0].starts_with(". 60 IN SOA"));
+    assert!(cache.ask(". SOA").answer[0].starts_with(". 3600 IN SOA"));
+    answer_with(30, 1);
+    cache.skip(60.5);
+    assert_eq!(cache.ask("new. A").answer, ["new. 30 IN A 192.0.2.1"]);
+}
+
+#[test]
+fn a_failure_is_never_served_stale() {
+    for mode in ["immediate", "verify", "verify 1s"] {
+        let mut cache = cache(&format!("cache 10 {{\nserve_stale 1h {mode}\nservfail 1m\n}}"));
+        reply_with(Rcode::SERVFAIL);
+        cache.ask("a. A");
+        answer_with(10, 1);
+        assert_eq!(cache.ask("a. A").rcode, "SERVFAIL");
+        cache.skip(61.0);
+        assert_eq!(cache.ask("a. A").answer, ["a. 10 IN A 192.0.2.1"], "{mode}");
+    }
+}
+
+#[test]
+fn a_stale_answer_is_verified_by_a_whole_one() {
+    let mut cache = cache("cache 10 {\nserve_stale 1h verify\n}");
+    answer_with(10, 1);
+    cache.ask("a. A");
+    cache.skip(20.0);
+    upstream(|request, answer| match request.needs_whole_answer {
+        true => _ = request.fail(answer, Rcode::SERVFAIL, "timeout"),
+        false => answer.set_flag(Flag::Truncated, true),
+    });
+    assert_eq!(cache.ask("a. A").answer, ["a. 0 IN A 192.0.2.1"]);
+}
+
+#[test]
+fn answers_of_every_length_come_back_whole_and_under_their_variant() {
+    let cache = cache("rewrite edns0 local set 0xffee {client_ip}\ncache {\nkeepttl\n}");
+    for length in (980..1000).chain([2010, 3000, 60_000]) {
+        upstream(move |request, answer| {
+            let text: Vec<_> = request.client.to_string().bytes().cycle().take(length).collect();
+            answer.push(Section::Answer, &Record::txt(request.name().clone(), 60, &text));
+        });
+        let ask = || [1, 2].map(|host| cache.ask(&format!("n{length}. TXT +tcp +from=10.0.0.{host}:1")).answer);
+        let fresh = ask();
+        assert!(fresh[0] != fresh[1] && ask() == fresh && asked().len() == 2, "{length}");
     }
 }
 

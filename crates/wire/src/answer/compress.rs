@@ -13,7 +13,7 @@ static HASHER: LazyLock<ahash::RandomState> = LazyLock::new(ahash::RandomState::
 
 /// Knows where the names of one message stand.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Compressor {
+pub(super) struct Compressor {
     known: HashTable<Known>,
 }
 

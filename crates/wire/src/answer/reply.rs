@@ -2,7 +2,7 @@
 
 use crate::edns::OPT_LEN;
 use crate::header::{self, FLAGS_AT, HEADER_LEN, OPCODE_MASK, RCODE_MASK, get_u16, set_u16};
-use crate::{Answer, Edns, Flag, Flags, Query, Rcode, Section};
+use crate::{Answer, Flag, Flags, Query, Rcode, Section};
 
 /// The flags that a reply copies from its query.
 const ECHOED: u16 = Flag::RecursionDesired as u16 | Flag::CheckingDisabled as u16;
@@ -87,9 +87,8 @@ impl Query {
     /// Ends the reply that begins at `start` with an OPT record, if the client sent one.
     #[inline]
     fn write_opt(&self, rcode: Rcode, options: &[u8], start: usize, out: &mut Vec<u8>) {
-        let Some(received) = self.received.edns else { return };
-        let udp_size = self.edns.map_or(received.udp_size, |edns| edns.udp_size.min(received.udp_size));
-        Edns { udp_size, ..received }.write(rcode, options, out);
+        let Some(edns) = self.reply_edns() else { return };
+        edns.write(rcode, options, out);
         let count_at = start + Section::Additional.count_at();
         let count = get_u16(out, count_at) + 1;
         set_u16(out, count_at, count);
