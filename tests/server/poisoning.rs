@@ -16,12 +16,13 @@ fn forged(query: &Message) -> Message {
 
 /// Replies that are each wrong in one way.
 fn near_misses(query: &Message) -> Vec<Vec<u8>> {
-    let changes: [fn(&mut Message); 6] = [
+    let changes: [fn(&mut Message); 7] = [
         |reply| reply.metadata.id ^= 0x0100,
         |reply| reply.queries[0].name = name("exbmple.org"),
         |reply| reply.queries[0].query_type = RecordType::AAAA,
         |reply| reply.queries[0].query_class = DNSClass::CH,
         |reply| reply.queries.clear(),
+        |reply| (reply.queries, reply.metadata.response_code) = (Vec::new(), ResponseCode::NXDomain),
         |reply| reply.metadata.message_type = MessageType::Query,
     ];
     let changed = changes.map(|change| {
@@ -45,7 +46,7 @@ fn f10_a_wrong_or_malformed_reply_neither_ends_the_wait_nor_marks_the_upstream_d
         let options = format!("max_fails 1\nfailfast_all_unhealthy_upstreams\n{transport}");
         let server = Doorstep::serve(&upstream.forward(&options));
         assert!((0..5).all(|_| server.ask(&a("example.org")).is_right()));
-        assert!(server.metric(STRAYS) >= 5.0 * 11.0);
+        assert!(server.metric(STRAYS) >= 5.0 * 12.0);
         assert_eq!(server.metric("coredns_proxy_healthcheck_failures_total"), 0.0);
     }
 }

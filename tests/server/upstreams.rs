@@ -158,6 +158,63 @@ fn a_closed_port_is_passed_over_and_a_silent_upstream_is_left_out_until_it_answe
 }
 
 #[test]
+fn a_refusal_without_a_question_is_passed_on_or_failed_over() {
+    let refusing = Upstream::serial(|asked| {
+        let mut refusal = reply(&asked.query, ResponseCode::Refused);
+        refusal.queries.clear();
+        refusal.into()
+    });
+    let healthy = Upstream::healthy();
+    for transport in ["", "force_tcp"] {
+        let options = format!("{transport}\n{NO_TIMEOUT}");
+        let server = Doorstep::serve(&refusing.forward(&options));
+        for query in [a("one.test"), a("two.test").edns(1232)] {
+            let reply = server.ask(&query);
+            assert_eq!((reply.rcode(), reply.queries), (ResponseCode::Refused, query.queries));
+        }
+        let upstreams = format!("{} {}", refusing.address, healthy.address);
+        let server =
+            Doorstep::serve(&format!("forward . {upstreams} {{\npolicy sequential\nfailover REFUSED\n{options}\n}}"));
+        assert!(server.ask(&a("three.test")).is_right());
+    }
+}
+
+#[test]
+fn a_host_name_is_looked_up_at_the_start_and_at_each_reload() {
+    let [old, new, resolver] = [(); 3].map(|()| Upstream::healthy());
+    let point_to = |upstream: &Upstream| {
+        let found = address(&upstream.address.ip().to_string());
+        resolver.set_script(move |asked| {
+            let is_known = asked.name == "dns.test" && asked.query.queries[0].query_type == RecordType::A;
+            let mut misnumbered = answer(&asked.query, [address("127.0.0.66")]);
+            misnumbered.metadata.id ^= 1;
+            Reaction::bytes(vec![misnumbered.bytes(), answer(&asked.query, is_known.then(|| found.clone())).bytes()])
+        });
+    };
+    let lines = |host: &str| {
+        let (port, closed) = (old.address.port(), own_address());
+        format!("forward . {host}:{port} {{\nresolver {closed}:{DNS_PORT} {}\n}}", resolver.address)
+    };
+    point_to(&old);
+    let server = Doorstep::serve(&lines("dns.test"));
+    assert!(server.ask(&a("first.test")).is_right());
+    point_to(&new);
+    server.reload(&block(".", &lines("dns.test")));
+    assert!(server.ask(&a("second.test")).is_right());
+    server.reload(&block(".", &lines("unknown.test")));
+    server.await_log("cannot find the address of `unknown.test`");
+    assert!(server.ask(&a("third.test")).is_right());
+    assert!(old.asked("second").is_empty() && !old.asked("first").is_empty() && !new.asked("third").is_empty());
+}
+
+#[test]
+fn a_closed_port_is_logged_in_the_words_of_coredns() {
+    let server = Doorstep::serve(&format!("errors\nforward . {}:{DNS_PORT}", own_address()));
+    assert_eq!(server.ask(&a("closed.test")).rcode(), ResponseCode::ServFail);
+    server.await_log(": connection refused\n");
+}
+
+#[test]
 fn an_early_resend_stays_with_its_upstream_under_the_sequential_policy() {
     let (inside, gate) = Upstream::gated();
     let public = Upstream::serial(|asked| denial(&asked.query, ResponseCode::NXDomain).into());

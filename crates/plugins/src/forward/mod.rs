@@ -1,5 +1,7 @@
 //! `forward`: has other servers answer.
 
+mod address;
+mod lookup;
 mod metrics;
 mod setup;
 mod targets;
@@ -120,8 +122,8 @@ impl Forward {
 
 impl Rule {
     async fn ask(&self, request: &mut Request, answer: &mut Answer) {
-        let _place = match self.max_concurrent.map(|limit| (Place::take(&self.concurrent), limit)) {
-            Some(((_, others), limit)) if others >= limit => {
+        let _place = match self.max_concurrent.map(|limit| Place::take(&self.concurrent, limit).ok_or(limit)) {
+            Some(Err(limit)) => {
                 metrics::REJECTED.with(&[]).inc();
                 request.fail(answer, Rcode::REFUSED, format!("concurrent queries exceeded maximum {limit}"));
                 return;
@@ -166,9 +168,9 @@ impl Rule {
 struct Place<'a>(&'a AtomicUsize);
 
 impl Place<'_> {
-    /// Also returns how many others there are.
-    fn take(count: &AtomicUsize) -> (Place<'_>, usize) {
-        (Place(count), count.fetch_add(1, Relaxed))
+    fn take(count: &AtomicUsize, limit: usize) -> Option<Place<'_>> {
+        let place = Place(count);
+        (count.fetch_add(1, Relaxed) < limit).then_some(place)
     }
 }
 

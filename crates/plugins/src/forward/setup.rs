@@ -1,5 +1,6 @@
 //! Reads `forward FROM TO... { ... }`.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use doorstep_corefile::{Diagnostic, Directive, Word};
@@ -7,6 +8,7 @@ use doorstep_server::{Setup, Zones, parse_zones};
 use doorstep_upstream::{Forwarder, HealthCheck, Policy, Settings};
 use doorstep_wire::{Name, Rcode};
 
+use super::address::parse_address;
 use super::tls::TlsOptions;
 use super::{Forward, Rule, targets};
 
@@ -14,7 +16,7 @@ use super::{Forward, Rule, targets};
 const OPTIONS: &[&str] = &[
     "except", "force_tcp", "prefer_udp", "expire", "max_age", "max_idle_conns", "read_timeout", "max_fails",
     "max_connect_attempts", "tls", "tls_servername", "policy", "health_check", "max_concurrent", "next",
-    "next_on_nodata", "failfast_all_unhealthy_upstreams", "failover", "source_address",
+    "next_on_nodata", "failfast_all_unhealthy_upstreams", "failover", "source_address", "resolver",
 ];
 
 /// Times are capped here, which is as good as never and leaves room for arithmetic.
@@ -25,6 +27,7 @@ struct Options<'a> {
     settings: Settings,
     except: Zones,
     tls: TlsOptions<'a>,
+    resolvers: Vec<SocketAddr>,
     max_concurrent: Option<usize>,
     next: Vec<Rcode>,
     next_on_nodata: bool,
@@ -37,23 +40,16 @@ pub fn read_rule(setup: &mut Setup<'_>, directive: &Directive) -> Result<Rule, D
         .at_least(2)
         .map_err(|fault| fault.help("name a zone and then its upstreams, as in `forward . 192.0.2.53`"))?;
     let from = setup.zones(&words[..1])?.as_slice().to_vec();
-    let targets = targets::read(setup, &words[1..], &options.tls)?;
+    if let Some(word) = words[1..].iter().find(|word| OPTIONS.contains(&word.text.as_str())) {
+        let fault = word.error(format!("`{}` is an option, not an upstream", word.text));
+        return Err(fault.help("put it on a line of its own, in a `{ }` block"));
+    }
+    let targets = targets::read(setup, &words[1..], &options.tls, &options.resolvers)?;
 
-    // A probe must be a name that both this rule and this block take.
-    let nested = |zone: &Name| {
-        from.iter().find_map(|from| {
-            [(from, zone), (zone, from)]
-                .into_iter()
-                .find(|(inner, outer)| inner.is_within(outer))
-                .map(|(inner, _)| inner.clone())
-        })
-    };
-    let served = setup.keys().iter().find_map(|key| nested(&key.zone));
-    let has_unknown_zone = setup
-        .keys()
-        .iter()
-        .any(|key| key.zone.to_string().contains("__pillar__") || key.zone.as_wire().ends_with(b"\x07invalid\0"));
-    if served.is_none() && !setup.has("rewrite") && !setup.is_placeholder(&words[0]) && !has_unknown_zone {
+    // A loop probe must be a name that both this rule and this block take.
+    let served = setup.keys().iter().find_map(|key| from.iter().find_map(|from| overlap(from, &key.zone))).cloned();
+    let is_known = !setup.is_placeholder(&words[0]) && setup.keys().iter().all(|key| !key.is_placeholder);
+    if served.is_none() && is_known && !setup.has("rewrite") {
         let warning = words[0]
             .warning(format!("this block gets no queries for `{}`, so this line forwards nothing", words[0].text));
         setup.report(warning.help("the first word is the zone to forward: write `.` for all that the block gets"));
@@ -70,6 +66,11 @@ pub fn read_rule(setup: &mut Setup<'_>, directive: &Directive) -> Result<Rule, D
         next,
         next_on_nodata,
     })
+}
+
+/// The zone that holds just the names that both hold, if there are any.
+fn overlap<'a>(one: &'a Name, other: &'a Name) -> Option<&'a Name> {
+    if one.is_within(other) { Some(one) } else { other.is_within(one).then_some(other) }
 }
 
 /// A rule behind one for a parent zone never gets a query.
@@ -142,11 +143,13 @@ impl<'a> Options<'a> {
             "source_address" => {
                 settings.source = Some(one()?.text.parse().map_err(|_| option.args[0].invalid("an IP address"))?)
             }
-            name @ ("doh_method" | "resolver") => {
-                let fault = option
-                    .name
-                    .error(format!("Doorstep has no `{name}`: it forwards neither over HTTPS nor to host names"));
-                return Err(fault.help("remove it, and name each upstream by its address").only_here());
+            "resolver" => {
+                let read = |word: &Word| parse_address(&word.text, 53).ok_or_else(|| word.invalid("an IP address"));
+                self.resolvers = option.at_least(1)?.iter().map(read).collect::<Result<_, _>>()?;
+            }
+            "doh_method" => {
+                let fault = option.name.error("Doorstep has no `doh_method`: it does not forward over HTTPS");
+                return Err(fault.help("remove it, and use plain DNS or `tls://`").only_here());
             }
             _ => return Err(directive.unknown_option(option, OPTIONS)),
         }

@@ -1,26 +1,42 @@
-//! The upstreams that a `forward` line names, directly or through a resolv.conf.
+//! The upstreams that a `forward` line names: by address, by host name or through a resolv.conf.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 
 use doorstep_corefile::{Diagnostic, Source, Word};
 use doorstep_server::Setup;
-use doorstep_upstream::{MAX_UPSTREAMS, Target};
+use doorstep_upstream::{MAX_UPSTREAMS, Target, Tls};
 
+use super::address::{parse_address, parse_host, split_server_name};
+use super::lookup;
 use super::tls::TlsOptions;
 
-pub fn read(setup: &mut Setup<'_>, words: &[Word], tls: &TlsOptions<'_>) -> Result<Vec<Target>, Diagnostic> {
+/// Offline, what only the machine that runs it can know is left out.
+pub fn read(
+    setup: &mut Setup<'_>,
+    words: &[Word],
+    tls: &TlsOptions<'_>,
+    resolvers: &[SocketAddr],
+) -> Result<Vec<Target>, Diagnostic> {
     let mut targets = Vec::<Target>::new();
     let config = tls.config(setup, words.iter().find(|word| word.text.starts_with("tls://")))?;
     for word in words {
-        let found = match word.text.split_once("://").unwrap_or(("", &word.text)) {
+        let found: Vec<_> = match word.text.split_once("://").unwrap_or(("dns", &word.text)) {
             _ if setup.is_placeholder(word) => Vec::new(),
-            ("" | "dns", host) => {
-                plain_addresses(setup, word, host)?.into_iter().map(|address| Target { address, tls: None }).collect()
+            ("dns", server) => {
+                let addresses = match read_resolv_conf(setup, word, server)? {
+                    Some(listed) => listed,
+                    None => addresses_of(setup, word, server, 53, resolvers)?,
+                };
+                addresses.into_iter().map(|address| Target { address, tls: None }).collect()
             }
-            ("tls", host) => {
-                let (address, name) = split_server_name(host);
-                let address = parse_address(&address, 853).ok_or_else(|| not_an_address(word))?;
-                vec![Target { address, tls: tls.for_target(config.as_ref(), word, address, name)? }]
+            ("tls", server) => {
+                let (server, own_name) = split_server_name(server);
+                let name = tls.name_for(word, own_name, parse_host(&server, 853).map(|(host, _)| host))?;
+                let target = |address: SocketAddr| {
+                    let server_name = name.clone().unwrap_or(address.ip().into());
+                    Target { address, tls: config.clone().map(|config| Tls { config, server_name }) }
+                };
+                addresses_of(setup, word, &server, 853, resolvers)?.into_iter().map(target).collect()
             }
             (scheme, _) => {
                 let fault = word.error(format!("Doorstep does not forward over `{scheme}://`"));
@@ -28,10 +44,9 @@ pub fn read(setup: &mut Setup<'_>, words: &[Word], tls: &TlsOptions<'_>) -> Resu
             }
         };
         for target in found {
-            if !targets
-                .iter()
-                .any(|known| known.address == target.address && known.tls.is_some() == target.tls.is_some())
-            {
+            let is_same =
+                |known: &Target| known.address == target.address && known.tls.is_some() == target.tls.is_some();
+            if !targets.iter().any(is_same) {
                 targets.push(target);
             }
         }
@@ -39,38 +54,29 @@ pub fn read(setup: &mut Setup<'_>, words: &[Word], tls: &TlsOptions<'_>) -> Resu
             return Err(word.error(format!("this makes more than {MAX_UPSTREAMS} upstreams")).help("name fewer"));
         }
     }
+    if targets.is_empty() && !setup.is_offline() {
+        let fault = words[0].error(format!("`{}` names no nameserver", words[0].text));
+        return Err(fault.help("give it a line such as `nameserver 192.0.2.53`"));
+    }
     Ok(targets)
 }
 
-fn plain_addresses(setup: &mut Setup<'_>, word: &Word, host: &str) -> Result<Vec<SocketAddr>, Diagnostic> {
-    if let Some(address) = parse_address(host, 53) {
-        return Ok(vec![address]);
+/// `None` if `server` is no file: it is an address, or else it is missing and does not look like a path.
+fn read_resolv_conf(setup: &mut Setup<'_>, word: &Word, server: &str) -> Result<Option<Vec<SocketAddr>>, Diagnostic> {
+    if parse_address(server, 53).is_some() {
+        return Ok(None);
     }
-    // Anything else is a file, but a missing one that does not look like a path was meant as an address or a host.
-    let is_mistyped_address = host.starts_with(|c: char| c.is_ascii_digit() || c == '[');
-    let is_path = !is_mistyped_address && (host.contains('/') || host.ends_with(".conf"));
+    let is_mistyped_address = server.starts_with(|c: char| c.is_ascii_digit() || c == '[');
+    let is_path = !is_mistyped_address && (server.contains('/') || server.ends_with(".conf"));
     if setup.is_offline() {
         // This machine's resolv.conf says nothing about the node's.
-        return if is_path { Ok(Vec::new()) } else { Err(not_an_address(word)) };
+        return Ok(is_path.then(Vec::new));
     }
-    let file = setup.read_file(word).map_err(|fault| if is_path { fault } else { not_an_address(word) })?;
-    let addresses = file.as_deref().map(nameservers).unwrap_or_default();
-    if addresses.is_empty() {
-        return Err(word
-            .error(format!("`{host}` names no nameserver"))
-            .help("give it a line such as `nameserver 192.0.2.53`"));
+    match setup.read_file(word) {
+        Ok(file) => Ok(file.as_deref().map(nameservers)),
+        Err(fault) if is_path => Err(fault),
+        Err(_) => Ok(None),
     }
-    Ok(addresses)
-}
-
-fn not_an_address(word: &Word) -> Diagnostic {
-    let help = "write it like `192.0.2.53`, `[fd00::53]:5353` or `/etc/resolv.conf`";
-    let host = word.text.rsplit("://").next().unwrap_or_default();
-    if host.starts_with(|c: char| c.is_ascii_alphabetic()) && !host.contains("::") && !host.ends_with(';') {
-        return word.error(format!("Doorstep does not forward to host names, such as `{host}`")).help(help).only_here();
-    }
-    let fault = word.invalid("an IP address or a resolv.conf");
-    if fault.help.is_some() { fault } else { fault.help(help) }
 }
 
 /// As glibc does, this passes over lines that it cannot read.
@@ -83,30 +89,29 @@ fn nameservers(file: &Source) -> Vec<SocketAddr> {
     file.text().trim_start_matches('\u{feff}').split(['\n', '\r']).filter_map(read).collect()
 }
 
-/// An address with or without a port. A link-local one may name its interface after `%`.
-fn parse_address(text: &str, default_port: u16) -> Option<SocketAddr> {
-    let (host, port) = match text.strip_prefix('[').map(|rest| rest.split_once(']')) {
-        Some(Some((host, ""))) => (host, None),
-        Some(bracketed) => bracketed.and_then(|(host, rest)| Some((host, Some(rest.strip_prefix(':')?))))?,
-        None => text
-            .split_once(':')
-            .filter(|(_, port)| !port.contains(':'))
-            .map_or((text, None), |(host, port)| (host, Some(port))),
-    };
-    let (ip, interface) = host.split_once('%').map_or((host, None), |(ip, interface)| (ip, Some(interface)));
-    let port = port.map_or(Some(default_port), |port| port.parse().ok().filter(|&port| port > 0))?;
-    let mut address = SocketAddr::new(ip.parse::<IpAddr>().ok()?.to_canonical(), port);
-    if let (SocketAddr::V6(address), Some(interface)) = (&mut address, interface) {
-        let index = || std::fs::read_to_string(format!("/sys/class/net/{interface}/ifindex")).ok()?.trim().parse().ok();
-        address.set_scope_id(interface.parse().ok().or_else(index).unwrap_or(0));
+/// `server` is an address or a host's name.
+fn addresses_of(
+    setup: &mut Setup<'_>,
+    word: &Word,
+    server: &str,
+    default_port: u16,
+    resolvers: &[SocketAddr],
+) -> Result<Vec<SocketAddr>, Diagnostic> {
+    if let Some(address) = parse_address(server, default_port) {
+        return Ok(vec![address]);
     }
-    Some(address)
-}
-
-/// Takes the name out of `192.0.2.53%dns.example.org:853` or `[fd00::53%dns.example.org]:853`.
-fn split_server_name(host: &str) -> (String, Option<&str>) {
-    let Some((address, rest)) = host.split_once('%') else { return (host.to_owned(), None) };
-    let (name, after) = rest.split_at(rest.find([']', ':']).unwrap_or(rest.len()));
-    let needs_brackets = address.contains(':') && !address.starts_with('[');
-    (if needs_brackets { format!("[{address}]{after}") } else { format!("{address}{after}") }, Some(name))
+    let Some((host, port)) = parse_host(server, default_port) else {
+        let fault = word.invalid("an IP address, a host name or a resolv.conf");
+        let help = "write it like `192.0.2.53`, `[fd00::53]:5353` or `/etc/resolv.conf`";
+        return Err(if fault.help.is_some() { fault } else { fault.help(help) });
+    };
+    if setup.is_offline() {
+        return Ok(Vec::new());
+    }
+    let found = lookup::addresses_of(host, resolvers).map_err(|error| {
+        let fault = word.error(format!("cannot find the address of `{host}`: {error}"));
+        fault.help("write its address, or name a server that knows it with `resolver`")
+    })?;
+    setup.depend_on(format!("{found:?}").as_bytes());
+    Ok(found.into_iter().map(|ip| SocketAddr::new(ip, port)).collect())
 }

@@ -1,4 +1,8 @@
+use doorstep_corefile::Source;
+use doorstep_server::Loader;
+
 use super::Forward;
+use super::tls::TlsOptions;
 use crate::testing::{Fixture, load, refusal};
 
 fn upstreams(line: &str, files: &[(&str, &str)]) -> Vec<String> {
@@ -23,6 +27,39 @@ fn a_resolv_conf_reads_the_same_however_it_was_saved() {
     let text = "\u{feff}nameserver\t192.0.2.1 # near\r\n\r\n;nameserver 192.0.2.9\r\nsearch a\r\n NAMESERVER fd00::1\r\nnameserver nonsense";
     assert_eq!(upstreams("forward . /resolv.conf", &[("/resolv.conf", text)]), ["192.0.2.1:53", "[fd00::1]:53"]);
     assert!(load(". {\nforward . /resolv.conf\n}", &[("/resolv.conf", "search a\n")]).has_errors());
+    assert_eq!(upstreams("forward . /resolv.conf 192.0.2.2", &[("/resolv.conf", "search a\n")]), ["192.0.2.2:53"]);
+}
+
+#[test]
+fn a_host_name_is_looked_up_by_the_system_unless_a_file_has_that_name() {
+    assert!(upstreams("forward . localhost:54", &[]).contains(&"127.0.0.1:54".to_owned()));
+    assert_eq!(upstreams("forward . localhost", &[("localhost", "nameserver 192.0.2.1")]), ["192.0.2.1:53"]);
+}
+
+#[test]
+fn offline_nothing_is_looked_up_and_an_unknown_zone_gets_no_warning() {
+    let loader = Loader { offline: true, ..Loader::new(crate::registry().into()) };
+    let findings = |key: &str| {
+        let corefile = format!("{key} {{\nforward example.org dns.invalid {{\nresolver 127.0.0.1:9\n}}\n}}");
+        loader.load(&Source::new("Corefile", corefile)).diagnostics.len()
+    };
+    assert_eq!([".", "__PILLAR__DNS__DOMAIN__", "{$DOORSTEP_TEST_UNSET}:53", "a.invalid"].map(findings), [0, 0, 0, 1]);
+}
+
+#[test]
+fn a_certificate_must_have_the_name_that_was_given_or_else_the_host_name() {
+    let word = &doorstep_corefile::parse(&Source::new("Corefile", "shared.test {\n}"), &doorstep_corefile::System)
+        .blocks[0]
+        .keys[0];
+    let name = |own_name, server_name, host| {
+        let found = TlsOptions { files: &[], server_name }.name_for(word, own_name, host).ok()?;
+        Some(found.map_or("its address".into(), |name| name.to_str().into_owned()))
+    };
+    assert_eq!(name(None, None, None).unwrap(), "its address");
+    assert_eq!(name(None, None, Some("host.test")).unwrap(), "host.test");
+    assert_eq!(name(Some("own.test"), None, Some("host.test")).unwrap(), "own.test");
+    assert_eq!(name(None, Some(word), Some("host.test")).unwrap(), "shared.test");
+    assert_eq!(name(Some("own.test"), Some(word), None), None);
 }
 
 #[test]
@@ -56,11 +93,14 @@ fn mistakes_and_what_is_missing_are_refused_at_their_word() {
     for (line, word) in [
         ("forward . 192.0.2", "192.0.2"),
         ("forward . 192.0.2.1:99999", "192.0.2.1:99999"),
-        ("forward . dns.example.org", "dns.example.org"),
+        ("forward . 192.0.2.1,192.0.2.2", "192.0.2.1,192.0.2.2"),
+        ("forward . 192.0.2.1O", "192.0.2.1O"),
+        ("forward . 192.0.2.1 force_tcp", "force_tcp"),
         ("forward . https://192.0.2.1", "https://192.0.2.1"),
         ("forward . /missing.conf", "/missing.conf"),
         ("forward . 192.0.2.1 {\nforce-tcp\n}", "force-tcp"),
-        ("forward . 192.0.2.1 {\nresolver 192.0.2.2\n}", "resolver"),
+        ("forward . 192.0.2.1 {\nresolver dns.test\n}", "dns.test"),
+        ("forward . 192.0.2.1 {\ndoh_method GET\n}", "doh_method"),
         ("forward . 192.0.2.1 {\nfailover SERVFAIL NOERROR\n}", "NOERROR"),
         ("forward . 192.0.2.1 {\nhealth_check 1s domain\n}", "domain"),
         ("forward . tls://192.0.2.1 {\ntls ca.pem\n}", "ca.pem"),

@@ -1,11 +1,9 @@
 //! The certificates and names for DNS over TLS.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 
 use doorstep_corefile::{Diagnostic, Word};
 use doorstep_server::Setup;
-use doorstep_upstream::Tls;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
@@ -61,29 +59,23 @@ impl TlsOptions<'_> {
         Ok(Some(Arc::new(builder.with_client_auth_cert(chain, private).map_err(|why| unusable(&why))?)))
     }
 
-    /// Without a name, the certificate must be for the upstream's address.
-    pub fn for_target(
+    /// The name that an upstream's certificate must have: the one after `%`, that of `tls_servername`, or its host's.
+    pub fn name_for(
         &self,
-        config: Option<&Arc<ClientConfig>>,
-        word: &Word,
-        address: SocketAddr,
+        upstream: &Word,
         own_name: Option<&str>,
-    ) -> Result<Option<Tls>, Diagnostic> {
-        let named = match (own_name, self.server_name) {
-            (Some(_), Some(shared)) => {
-                return Err(shared
-                    .error(format!("`{}` has a server name of its own", word.text))
-                    .help("give the name in one place only"));
+        host: Option<&str>,
+    ) -> Result<Option<ServerName<'static>>, Diagnostic> {
+        let (name, word) = match (own_name, self.server_name, host) {
+            (Some(_), Some(shared), _) => {
+                let fault = shared.error(format!("`{}` has a server name of its own", upstream.text));
+                return Err(fault.help("give the name in one place only"));
             }
-            (Some(name), None) => Some((name, word)),
-            (None, shared) => shared.map(|shared| (shared.text.as_str(), shared)),
+            (None, Some(shared), _) => (shared.text.as_str(), shared),
+            (Some(name), None, _) | (None, None, Some(name)) => (name, upstream),
+            (None, None, None) => return Ok(None),
         };
-        let server_name = match named {
-            Some((name, word)) => ServerName::try_from(name.to_owned())
-                .map_err(|_| word.invalid("a server name such as `dns.example.org`"))?,
-            None => address.ip().into(),
-        };
-        Ok(config.map(|config| Tls { config: config.clone(), server_name }))
+        name.to_owned().try_into().map(Some).map_err(|_| word.invalid("a server name such as `dns.example.org`"))
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Key {
     pub zone: Name,
     pub port: u16,
     pub span: Span,
+    /// Only offline: the true zone is unknown here, and `zone` stands in for it.
+    pub is_placeholder: bool,
 }
 
 impl Key {
@@ -28,7 +30,10 @@ impl Key {
             None => default_port,
             Some(port) => port.parse().map_err(|_| word.invalid("a port from 0 to 65535 after the colon"))?,
         };
-        Ok(parse_zones(word)?.into_iter().map(|zone| Key { zone, port, span: word.span.clone() }).collect())
+        Ok(parse_zones(word)?
+            .into_iter()
+            .map(|zone| Key { zone, port, span: word.span.clone(), is_placeholder: false })
+            .collect())
     }
 }
 

@@ -112,14 +112,17 @@ impl Loader {
     fn load_keys(&self, words: &[Word], diagnostics: &mut Vec<Diagnostic>) -> Vec<Key> {
         let mut keys = Vec::new();
         for word in words {
+            let is_placeholder = self.is_placeholder(word);
             match Key::parse(word, self.default_port) {
-                Ok(parsed) if !(self.offline && word.has_unset_variable()) => keys.extend(parsed),
-                Err(fault) if !self.is_placeholder(word) => diagnostics.push(fault),
+                Ok(parsed) if !(self.offline && word.has_unset_variable()) => {
+                    keys.extend(parsed.into_iter().map(|key| Key { is_placeholder, ..key }));
+                }
+                Err(fault) if !is_placeholder => diagnostics.push(fault),
                 // The zone is unknown here, so it gets a name that clashes with no other.
                 _ => {
                     let labels = [word.span.range().start.to_string(), "placeholder".into(), "invalid".into()];
                     let zone = Name::under(labels, &Name::root()).unwrap_or_default();
-                    keys.push(Key { zone, port: self.default_port, span: word.span.clone() });
+                    keys.push(Key { zone, port: self.default_port, span: word.span.clone(), is_placeholder });
                 }
             }
         }

@@ -96,6 +96,12 @@ pub(crate) fn report_local_addresses(socket: BorrowedFd<'_>, ipv6: bool) -> io::
     set_option(socket, level, name, 1)
 }
 
+/// Has TCP acknowledge what has come. The even value makes Linux go on delaying afterwards, so that the next
+/// acknowledgement can travel with a query.
+pub fn acknowledge_now(socket: BorrowedFd<'_>) -> io::Result<()> {
+    set_option(socket, libc::IPPROTO_TCP, libc::TCP_QUICKACK, 2)
+}
+
 fn set_option(socket: BorrowedFd<'_>, level: libc::c_int, name: libc::c_int, value: libc::c_int) -> io::Result<()> {
     // SAFETY: the value is a live `c_int`, and its size goes with it.
     match unsafe {

@@ -7,7 +7,7 @@ pub(crate) mod tcp;
 pub(crate) mod udp;
 mod worker;
 
-pub use batch::{BATCH, Datagram, Inbox, MAX_RECEIVED, Outbox, watch_readable};
+pub use batch::{BATCH, Datagram, Inbox, MAX_RECEIVED, Outbox, acknowledge_now, watch_readable};
 pub use socket::descriptor_limit;
 pub(crate) use worker::run_on_worker;
 pub use worker::{cores, runtime, visit_workers};

@@ -4,12 +4,14 @@ use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::io::{self, ErrorKind};
 use std::mem::MaybeUninit;
+use std::os::fd::AsFd;
 use std::pin::Pin;
 use std::rc::{Rc, Weak};
 use std::task::{Context, Poll, Waker, ready};
 use std::time::{Duration, Instant};
 
 use doorstep_server::budget::{Lease, UPSTREAM_CONNECTIONS};
+use doorstep_server::net::acknowledge_now;
 use doorstep_wire::{split_frame, write_frame};
 use socket2::Socket;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
@@ -169,7 +171,7 @@ async fn converse<S: AsyncRead + AsyncWrite + Unpin>(
                 // An upstream with Nagle's algorithm on, such as Unbound, holds its next answer until the last one is
                 // acknowledged, which the kernel would put off for 40 ms.
                 if !is_acknowledged && driver.engine.borrow().is_owed_answers(path) {
-                    let _ = socket_of(stream).set_quickack(true);
+                    let _ = acknowledge_now(socket_of(stream).as_fd());
                 }
                 return if matches!(written, Poll::Ready(Err(_))) { written } else { Poll::Pending };
             } else if buffer.filled().is_empty() {

@@ -1,10 +1,11 @@
 //! The open exchanges, and finding one to share.
 
+use std::hash::Hash;
 use std::net::IpAddr;
 use std::time::Instant;
 
 use doorstep_server::net::MAX_RECEIVED;
-use doorstep_wire::MIN_DATAGRAM;
+use doorstep_wire::{Answer, HEADER_LEN, MIN_DATAGRAM, OPT_LEN};
 use hashbrown::HashTable;
 use slab::Slab;
 use smallvec::SmallVec;
@@ -13,8 +14,6 @@ use super::{Ask, Sharing};
 use crate::ticket::Ticket;
 use crate::{Failure, MAX_UPSTREAMS, Reply, Upstream};
 
-const HEADER_LEN: usize = 12;
-const OPT_LEN: usize = 11;
 /// The table keeps room for this many when it falls empty.
 const KEPT_CAPACITY: usize = 256;
 
@@ -29,8 +28,9 @@ pub struct Handle {
 pub struct Message {
     pub bytes: Vec<u8>,
     question_end: usize,
-    /// What must be equal for sharing, besides flags, question and options.
-    manner: u32,
+    dnssec_ok: bool,
+    /// For [`Sharing::SameMessage`]: the buffer size that is offered, or 0, and whether it goes over a connection.
+    manner: Option<(u16, bool)>,
     pub datagram_limit: usize,
 }
 
@@ -41,12 +41,11 @@ impl Message {
         let mut bytes = Vec::with_capacity(question_end + OPT_LEN + query.options.as_wire().len());
         query.write(0, MAX_RECEIVED as u16, &mut bytes);
         let udp_size = query.edns.map_or(0, |edns| usize::from(edns.udp_size).clamp(MIN_DATAGRAM, MAX_RECEIVED));
-        let exact =
-            if ask.sharing == Sharing::SameQuestion { 0 } else { (udp_size as u32) << 2 | 2 | u32::from(ask.stream) };
         Message {
             bytes,
             question_end,
-            manner: exact << 1 | u32::from(query.dnssec_ok()),
+            dnssec_ok: query.dnssec_ok(),
+            manner: (ask.sharing != Sharing::SameQuestion).then_some((udp_size as u16, ask.stream)),
             datagram_limit: udp_size.max(MIN_DATAGRAM),
         }
     }
@@ -55,14 +54,17 @@ impl Message {
         self.bytes.len() > self.question_end
     }
 
-    /// Whether `answer`, which spells its question in lower case, has the same one.
-    pub fn is_answered_by(&self, answer: &[u8]) -> bool {
-        answer.get(HEADER_LEN..self.question_end) == Some(&self.bytes[HEADER_LEN..self.question_end])
+    /// `None` if the reply is malformed, or has another question.
+    pub fn read_reply(&self, reply: &[u8]) -> Option<Answer> {
+        let answer = Answer::parse(reply).or_else(|_| Answer::parse_rejection(reply, &self.bytes)).ok()?;
+        answer.as_bytes()[HEADER_LEN..].starts_with(&self.bytes[HEADER_LEN..self.question_end]).then_some(answer)
     }
 
-    fn key(&self) -> (u32, &[u8], &[u8], &[u8]) {
+    /// What must be equal for sharing.
+    fn key(&self) -> impl Hash + Eq {
         let options = self.bytes.get(self.question_end + OPT_LEN..).unwrap_or_default();
-        (self.manner, &self.bytes[2..4], &self.bytes[HEADER_LEN..self.question_end], options)
+        let (flags, question) = (&self.bytes[2..4], &self.bytes[HEADER_LEN..self.question_end]);
+        (self.manner, self.dnssec_ok, flags, question, options)
     }
 }
 

@@ -77,7 +77,7 @@ impl<N: Network> Engine<N> {
         if let Some(exchange) = self.exchanges.get_mut(handle) {
             exchange.queued &= !(1 << upstream);
             exchange.sends[upstream] += 1;
-            self.fail_copy(handle, upstream, error.to_string().into(), now);
+            self.fail_copy(handle, upstream, reason_of(error), now);
         }
     }
 
@@ -96,7 +96,7 @@ impl<N: Network> Engine<N> {
         let path = self.close_path(id);
         // Servers close connections that they have served, when idle or after some queries. That is no fault.
         let is_goodbye = path.flow.is_some() && path.answered > 0;
-        let reason: Rc<str> = error.to_string().into();
+        let reason = reason_of(error);
         for sent in &path.unanswered {
             let Some(exchange) = self.exchanges.get_mut(sent.exchange) else { continue };
             exchange.in_flight -= 1;
@@ -141,5 +141,14 @@ impl<N: Network> Engine<N> {
         if self.paths[id].flow.is_some() {
             self.sweep_connection(id, now);
         }
+    }
+}
+
+/// As CoreDNS ends its lines, such as `connection refused`, since `errors` blocks match on those words.
+fn reason_of(error: &io::Error) -> Rc<str> {
+    let text = error.to_string();
+    match text.split_once(" (os error") {
+        Some((words, _)) => words.to_lowercase().into(),
+        None => text.into(),
     }
 }

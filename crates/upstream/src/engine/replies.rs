@@ -3,8 +3,6 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use doorstep_wire::Answer;
-
 use super::exchange::Handle;
 use super::{Engine, Network, PathId};
 use crate::{Failure, Reply};
@@ -21,11 +19,7 @@ impl<N: Network> Engine<N> {
         let (handle, sent_at) = (path.unanswered[position].exchange, path.unanswered[position].at);
         let mut reply = None;
         if let Some(exchange) = self.exchanges.get_mut(handle) {
-            let Some(answer) =
-                Answer::parse(message).ok().filter(|answer| exchange.message.is_answered_by(answer.as_bytes()))
-            else {
-                return upstream.count_stray();
-            };
+            let Some(answer) = exchange.message.read_reply(message) else { return upstream.count_stray() };
             exchange.in_flight -= 1;
             let peer = &mut self.peers[index];
             peer.last_heard = Some(now);

@@ -163,7 +163,11 @@ impl<N: Network> Engine<N> {
             flow.next_scout = Some(now + (now - since));
         }
         let mut stuck = path.unanswered.iter_mut().skip(flow.overtaken + 1).rev().filter(|sent| !sent.moved);
-        let moving: Vec<_> = stuck.by_ref().take(count).map(|sent| (sent.moved = true, sent.exchange).1).collect();
+        let mut moving = Vec::new();
+        for sent in stuck.by_ref().take(count) {
+            sent.moved = true;
+            moving.push(sent.exchange);
+        }
         let (has_more, upstream) = (stuck.next().is_some(), path.upstream);
         moving.into_iter().for_each(|handle| self.enqueue(handle, upstream, true));
         if has_more {

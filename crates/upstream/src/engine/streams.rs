@@ -14,6 +14,7 @@ use indexmap::IndexMap;
 use rand::RngExt;
 
 use super::exchange::{Exchanges, Handle};
+use super::path::Path;
 use super::stalls::Flow;
 use super::{Engine, Network, PathId};
 
@@ -111,6 +112,12 @@ impl Pool {
     }
 }
 
+impl Path {
+    fn takes_batch(&self, now: Instant) -> bool {
+        now < self.retires && self.unanswered.len() + BATCH <= MAX_DEPTH
+    }
+}
+
 impl<N: Network> Engine<N> {
     /// Returns false if a connection could not be opened.
     pub(super) fn dispatch_streams(&mut self, upstream: usize, now: Instant) -> bool {
@@ -149,23 +156,15 @@ impl<N: Network> Engine<N> {
     fn connection_for_batch(&mut self, upstream: usize, now: Instant) -> Option<std::io::Result<PathId>> {
         let (paths, pool) = (&self.paths, &mut self.peers[upstream].pool);
         let distance = pool.distance();
-        let has_room = |id: &PathId| now < paths[*id].retires && paths[*id].unanswered.len() + BATCH <= MAX_DEPTH;
-        pool.flowing.retain(|id| has_room(id) && paths[*id].is_flowing(distance, now));
-        let shortest =
-            |ids: &[PathId]| ids.iter().copied().filter(has_room).min_by_key(|id| paths[*id].unanswered.len());
-        let (flowing, is_spread) = (shortest(&pool.flowing), pool.flowing.len() >= SPREAD);
-        if is_spread && pool.idle.is_empty() {
-            return flowing.map(Ok);
+        pool.flowing.retain(|&id| paths[id].takes_batch(now) && paths[id].is_flowing(distance, now));
+        let is_spread = pool.flowing.len() >= SPREAD && pool.idle.is_empty();
+        if !is_spread && let Some(unused) = self.unused_connection(upstream, now) {
+            return Some(unused);
         }
-        self.unused_connection(upstream, now).or(flowing.map(Ok)).or_else(|| {
-            let (paths, pool) = (&self.paths, &self.peers[upstream].pool);
-            let usable = pool
-                .connections
-                .iter()
-                .copied()
-                .filter(|id| now < paths[*id].retires && paths[*id].unanswered.len() + BATCH <= MAX_DEPTH);
-            pool.is_concurrent.then(|| usable.min_by_key(|id| paths[*id].unanswered.len()).map(Ok))?
-        })
+        let (paths, pool) = (&self.paths, &self.peers[upstream].pool);
+        let candidates = if pool.flowing.is_empty() && pool.is_concurrent { &pool.connections } else { &pool.flowing };
+        let usable = candidates.iter().copied().filter(|&id| paths[id].takes_batch(now));
+        usable.min_by_key(|&id| paths[id].unanswered.len()).map(Ok)
     }
 
     /// Clients take turns, and each one's newest query goes first: under overload the oldest are past saving.
