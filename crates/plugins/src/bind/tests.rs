@@ -1,3 +1,6 @@
+use if_addrs::Interface;
+
+use super::interfaces::addresses_of;
 use crate::testing::{load, refusal};
 
 fn listeners(corefile: &str) -> Vec<String> {
@@ -15,6 +18,13 @@ fn lines_add_up_and_exceptions_apply_to_their_own_line() {
 #[test]
 fn an_interface_stands_for_its_addresses() {
     assert!(listeners(". {\nbind lo\n}").contains(&"127.0.0.1:53".to_owned()));
+}
+
+#[test]
+fn an_address_with_a_label_belongs_to_its_interface() {
+    let template = if_addrs::get_if_addrs().unwrap().remove(0);
+    let all = ["eth0", "eth0:1", "eth0.1", "eth01"].map(|name| Interface { name: name.into(), ..template.clone() });
+    assert_eq!(["eth0", "eth0:1", "eth"].map(|name| addresses_of(name, &all).len()), [2, 1, 0]);
 }
 
 #[test]

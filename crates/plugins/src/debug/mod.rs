@@ -1,5 +1,8 @@
 //! `debug`: adds debug lines to the log.
 
+#[cfg(test)]
+mod tests;
+
 use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::{Plugin, Setup};
 
@@ -10,16 +13,5 @@ impl Plugin for Debug {
         setup.bare(directives);
         setup.block.debug = true;
         Ok(None)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::testing::{load, refusal};
-
-    #[test]
-    fn it_is_a_bare_switch() {
-        assert!(load(". {\ndebug\n}", &[]).config.blocks[0].settings.debug);
-        assert_eq!(refusal("debug off").0, "off");
     }
 }

@@ -1,3 +1,5 @@
+//! Reads `errors { ... }`.
+
 use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::Setup;
 use log::Level;

@@ -1,12 +1,15 @@
 //! `health`: tells kubelet that the process is alive, and delays its end.
 
 mod metrics;
+mod setup;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use doorstep_corefile::{Diagnostic, Directive};
-use doorstep_server::{Page, Plugin, Setup, Tasks};
+use doorstep_server::{Plugin, Setup, Tasks};
 
 /// As in CoreDNS, whose dashboards show these checks.
 const SELF_CHECK_INTERVAL: Duration = Duration::from_secs(1);
@@ -16,15 +19,7 @@ pub struct Health;
 
 impl Plugin for Health {
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Health>, Diagnostic> {
-        setup.each(directives, |setup, directive| {
-            for option in &directive.options {
-                if option.name.text != "lameduck" {
-                    return Err(directive.unknown_option(option, &["lameduck"]));
-                }
-                setup.block.lameduck = option.exactly::<1>()?[0].duration()?;
-            }
-            setup.serve_http(directive, ":8080", "/health", |_| Page::text(200, "OK"))
-        });
+        setup.each(directives, setup::read_line);
         Ok(Some(Health))
     }
 

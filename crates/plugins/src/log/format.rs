@@ -21,7 +21,8 @@ const FIELDS: [(&str, Field); 18] = [
     ("{type}", |request, _, out| mnemonic(request.rtype().to_mnemonic_str(), request.rtype(), out)),
     ("{name}", |request, _, out| request.name().write_text(out)),
     ("{class}", |request, _, out| match request.query.question.class {
-        Class::ANY => out.push_str("ANY"),
+        // As in CoreDNS, where `ANY` stands only for the type.
+        Class::ANY => out.push_str("CLASS255"),
         class => mnemonic(class.to_mnemonic_str(), class, out),
     }),
     ("{proto}", |request, _, out| out.push_str(request.transport.name())),

@@ -1,3 +1,5 @@
+//! Reads `log [NAMES...] [FORMAT] { class CLASSES... }`.
+
 use doorstep_corefile::{Diagnostic, Directive, Word};
 use doorstep_server::{Setup, Zones};
 

@@ -32,6 +32,11 @@ fn the_common_format_is_that_of_coredns() {
 }
 
 #[test]
+fn the_class_any_is_told_from_the_type() {
+    assert_eq!(lines("log . {type}/{class}", &["a ANY CLASS255"]), ["[INFO] ANY/CLASS255"]);
+}
+
+#[test]
 fn other_braces_stay_text() {
     let format = r#"{"q":"{name}","at":{"ip":"{local}"},"pod":"{/kubernetes/pod}","size":{>bufsize}}{"#;
     let format = format!("log . \"{}\"", format.replace('"', "\\\""));

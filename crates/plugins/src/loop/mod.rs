@@ -1,5 +1,8 @@
 //! `loop`: has the block's `forward` watch for upstreams that send queries back.
 
+#[cfg(test)]
+mod tests;
+
 use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::{Plugin, Setup};
 
@@ -7,9 +10,8 @@ pub enum Loop {}
 
 impl Plugin for Loop {
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Loop>, Diagnostic> {
-        let directive = setup.once(directives)?;
-        directive.exactly::<0>()?;
-        directive.no_options()?;
+        setup.once(directives)?;
+        setup.bare(directives);
         Ok(None)
     }
 }

@@ -1,5 +1,9 @@
 //! `multisocket`: several sockets on one port, and threads to serve them.
 
+mod setup;
+#[cfg(test)]
+mod tests;
+
 use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::{Plugin, Setup};
 
@@ -7,12 +11,6 @@ pub enum Multisocket {}
 
 impl Plugin for Multisocket {
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Multisocket>, Diagnostic> {
-        let directive = setup.once(directives)?;
-        directive.no_options()?;
-        setup.block.sockets = Some(match directive.between(0, 1)? {
-            [count] => count.integer(1..=1024)?,
-            _ => doorstep_server::net::cores(),
-        });
-        Ok(None)
+        setup::read(directives, setup).map(|()| None)
     }
 }

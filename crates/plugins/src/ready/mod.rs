@@ -1,9 +1,15 @@
 //! `ready`: tells kubelet whether to send queries here.
 
+mod setup;
+#[cfg(test)]
+mod tests;
+
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::{Config, Page, Plugin, Setup};
+
+use setup::Monitor;
 
 const PATH: &str = "/ready";
 
@@ -12,13 +18,7 @@ pub enum Ready {}
 impl Plugin for Ready {
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Ready>, Diagnostic> {
         let directive = setup.once(directives)?;
-        let mut latches = true;
-        for option in &directive.options {
-            if option.name.text != "monitor" {
-                return Err(directive.unknown_option(option, &["monitor"]));
-            }
-            latches = option.exactly::<1>()?[0].choice(&[("until-ready", true), ("continuously", false)])?;
-        }
+        let latches = setup::read_monitor(directive, setup) == Monitor::UntilReady;
         let latched = AtomicBool::new(false);
         setup.serve_http(directive, ":8181", PATH, move |server| {
             if server.stopping {
@@ -26,7 +26,12 @@ impl Plugin for Ready {
             }
             let waiting = if latched.load(Relaxed) { Vec::new() } else { not_ready(server.config) };
             latched.store(latches && waiting.is_empty(), Relaxed);
-            if waiting.is_empty() { Page::text(200, "OK") } else { Page::text(503, waiting.join(",")) }
+            if waiting.is_empty() {
+                return Page::text(200, "OK");
+            }
+            let names = waiting.join(",");
+            log::info!("plugin/ready: Plugins not ready: {names:?}");
+            Page::text(503, names)
         })?;
         Ok(None)
     }

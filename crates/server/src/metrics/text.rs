@@ -1,4 +1,7 @@
 //! Prometheus's text format.
+//!
+//! `prometheus` and `prometheus-client` take each label apart and format it at every scrape. Here a series keeps its
+//! labels as one finished string, and what is left to write is no longer than an adapter to either would be.
 
 use std::fmt::{Display, Write};
 use std::sync::Arc;

@@ -88,35 +88,34 @@ impl Traffic {
         }
     }
 
+    fn labels_and<'a>(&'a self, more: &[&'a str]) -> Vec<&'a str> {
+        self.labels.iter().map(String::as_str).chain(more.iter().copied()).collect()
+    }
+
     #[inline]
     pub fn count(&self, request: &Request, answer: &Answer) {
-        let labels = |more: &[&str], find: &dyn Fn(&[&str]) -> Counter| {
-            find(&self.labels.iter().map(String::as_str).chain(more.iter().copied()).collect::<Vec<_>>())
-        };
         let (proto, by_proto) = (request.transport.name(), usize::from(request.transport == Transport::Tcp));
         let by_family = usize::from(request.client.is_ipv6());
         let by_type = TYPES.iter().take_while(|&&rtype| rtype != request.rtype()).count();
         let requests = self.requests[by_proto][by_family][by_type].get_or_init(|| {
             let rtype = TYPES.get(by_type).map_or("other".to_owned(), Rtype::to_string);
-            labels(&[proto, ["1", "2"][by_family], &rtype], &|values| REQUESTS.with(values))
+            REQUESTS.with(&self.labels_and(&[proto, ["1", "2"][by_family], &rtype]))
         });
         requests.inc();
         if request.query.received_edns().is_some_and(|edns| edns.dnssec_ok) {
-            self.do_requests.get_or_init(|| labels(&[], &|values| DO_REQUESTS.with(values))).inc();
+            self.do_requests.get_or_init(|| DO_REQUESTS.with(&self.labels_and(&[]))).inc();
         }
 
         let answerer = request.answerer().filter(|_| request.error.is_none());
         let responses =
             self.responses[answerer.map_or(0, |by| by.position + 1)][rcode_index(answer)].get_or_init(|| {
-                labels(&[&rcode_label(answer), answerer.map_or("", |by| by.name)], &|values| RESPONSES.with(values))
+                RESPONSES.with(&self.labels_and(&[&rcode_label(answer), answerer.map_or("", |by| by.name)]))
             });
         responses.inc();
 
         self.duration.observe_duration(request.received().elapsed());
-        let [request_size, response_size] = self.sizes[by_proto].get_or_init(|| {
-            let [server, zone, view] = &self.labels;
-            [&REQUEST_SIZE, &RESPONSE_SIZE].map(|family| family.with(&[server, zone, view, proto]))
-        });
+        let [request_size, response_size] = self.sizes[by_proto]
+            .get_or_init(|| [&REQUEST_SIZE, &RESPONSE_SIZE].map(|family| family.with(&self.labels_and(&[proto]))));
         request_size.observe(request.query.received_len() as u64);
         response_size.observe(answer.reply_len(&request.query) as u64);
     }
