@@ -137,9 +137,10 @@ impl Server {
     /// Switches to `config`, or else changes nothing.
     async fn apply(self: &Rc<Self>, mut config: Config, inherited: Inherited) -> Result<(), Failure> {
         let fresh = self.stages.borrow().carry_over(&mut config);
+        let takes_over = inherited.len() > 0;
         let plan = self.listeners.borrow().plan(&config, inherited)?;
         let started = Stages::start(fresh);
-        self.await_readiness(&config, &started).await?;
+        self.await_readiness(&config, &started, takes_over).await?;
         if self.stopping.get() {
             return Ok(());
         }
@@ -149,11 +150,11 @@ impl Server {
         self.listeners.borrow_mut().switch(plan, self)
     }
 
-    /// A start goes ahead once its `startup_timeout` is over, but a reload never trades a block that can answer for
-    /// one that still cannot.
-    async fn await_readiness(&self, config: &Config, started: &Stages) -> Result<(), Failure> {
+    /// A start goes ahead once its `startup_timeout` is over, but neither a reload nor a handover trades a block that
+    /// can answer for one that still cannot.
+    async fn await_readiness(&self, config: &Config, started: &Stages, takes_over: bool) -> Result<(), Failure> {
         let (old, patience) = (self.config(), config.startup_timeout());
-        if old.blocks.is_empty() {
+        if old.blocks.is_empty() && !takes_over {
             if !patience.is_zero() {
                 wait_until(patience, || config.awaited().is_none()).await;
             }

@@ -90,8 +90,8 @@ impl Handover {
 
     /// Makes `server` serve `config`, on the sockets of the process that has them now.
     pub(crate) async fn open(self: &Rc<Self>, server: &Rc<Server>, config: Config) -> Result<(), Failure> {
-        let legacy = self.ask(&config).await;
-        server.open(config, legacy.sockets).await?;
+        let inheritance = self.ask(&config).await;
+        server.open(config, inheritance.sockets).await?;
         self.retired.send_replace(false);
         self.leaving.set(false);
         // Before the predecessor hears of us, since it comes back at once to stand by.
@@ -99,7 +99,7 @@ impl Handover {
             Ok(listener) => drop(self.door.borrow_mut().spawn_local(self.clone().take_calls(listener, server.clone()))),
             Err(error) => log::error!("Cannot listen for a successor in {}: {error}", self.folder.display()),
         }
-        if let Some(predecessor) = legacy.predecessor {
+        if let Some(predecessor) = inheritance.predecessor {
             self.transfers.borrow_mut().spawn_local(take::relieve(predecessor, server.clone()));
         }
         Ok(())

@@ -16,7 +16,7 @@ const REMEMBERED_PODS: usize = 8;
 const MAX_HANG_UPS: usize = 3;
 
 #[derive(Default)]
-pub(super) struct Legacy {
+pub(super) struct Inheritance {
     pub sockets: Inherited,
     pub predecessor: Option<Channel>,
 }
@@ -28,10 +28,10 @@ enum Reply {
 
 impl Handover {
     /// Gets the sockets, and fills the plugins of `config` with their state. Without either the start goes on.
-    pub(super) async fn ask(&self, config: &Config) -> Legacy {
+    pub(super) async fn ask(&self, config: &Config) -> Inheritance {
         let (mut stands_by, mut has_waited, mut hang_ups) = (self.is_retired(), false, 0);
         loop {
-            let mut legacy = Legacy::default();
+            let mut inheritance = Inheritance::default();
             let channel = match Channel::connect(&self.folder.join(SOCKET_NAME)) {
                 Ok(channel) => channel,
                 Err(error) => {
@@ -40,11 +40,13 @@ impl Handover {
                     } else if stands_by {
                         log::warn!("The successor has ended, so this process serves again");
                     }
-                    return legacy;
+                    return inheritance;
                 }
             };
-            match self.converse(&channel, stands_by, config, &mut legacy.sockets).await {
-                Ok(Reply::Given) => log::info!("Received {} sockets from the process before", legacy.sockets.len()),
+            match self.converse(&channel, stands_by, config, &mut inheritance.sockets).await {
+                Ok(Reply::Given) => {
+                    log::info!("Received {} sockets from the process before", inheritance.sockets.len())
+                }
                 Ok(Reply::Wait) => {
                     if !has_waited {
                         log::info!("Standing by while a newer process serves");
@@ -56,13 +58,13 @@ impl Handover {
                 // A process that is only slow still has the sockets, and a second set would get half of the queries.
                 Err(error) if stands_by && error.kind() == ErrorKind::TimedOut => continue,
                 // It handed over to someone else, or ended, while we were in line.
-                Err(error) if legacy.sockets.len() == 0 && has_hung_up(&error) && hang_ups < MAX_HANG_UPS => {
+                Err(error) if inheritance.sockets.len() == 0 && has_hung_up(&error) && hang_ups < MAX_HANG_UPS => {
                     hang_ups += 1;
                     continue;
                 }
                 Err(error) => log::warn!("The handover broke off, so the start goes on without the rest: {error}"),
             }
-            return Legacy { predecessor: Some(channel), ..legacy };
+            return Inheritance { predecessor: Some(channel), ..inheritance };
         }
     }
 

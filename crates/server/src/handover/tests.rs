@@ -2,6 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::time::Duration;
 
 use doorstep_corefile::{Diagnostic, Directive, Source};
 use parking_lot::Mutex;
@@ -12,22 +13,31 @@ use super::channel::{Kind, MAX_BODY, VERSION};
 use super::*;
 use crate::{Loader, Origin, Plugin, Registry, Setup, net};
 
-/// `keep ADDRESS [WORD]` binds there and holds some state. The word only changes its fingerprint.
-#[derive(Default)]
-struct Keep(Mutex<Vec<u8>>);
+/// `keep ADDRESS [WORD]` binds there and holds some state. The word changes its fingerprint.
+struct Keep {
+    state: Mutex<Vec<u8>>,
+    /// False if the word is `unready`.
+    is_ready: bool,
+}
 
 impl Plugin for Keep {
     fn setup(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Option<Self>, Diagnostic> {
         setup.block.addresses.push(SocketAddr::new(directives[0].args[0].text.parse().unwrap(), 0));
-        Ok(Some(Keep::default()))
+        let is_ready = directives[0].args.iter().all(|word| word.text != "unready");
+        setup.block.startup_timeout = Duration::from_millis(1);
+        Ok(Some(Keep { state: Mutex::default(), is_ready }))
+    }
+
+    fn is_ready(&self) -> bool {
+        self.is_ready
     }
 
     fn export_state(&self) -> Vec<u8> {
-        self.0.lock().clone()
+        self.state.lock().clone()
     }
 
     fn import_state(&self, state: &[u8]) {
-        *self.0.lock() = state.to_vec();
+        *self.state.lock() = state.to_vec();
     }
 }
 
@@ -52,11 +62,15 @@ fn long_state() -> Vec<u8> {
 
 impl Host {
     async fn start(&self, pod: &str, word: &str) -> Process {
+        self.try_start(pod, word).await.unwrap()
+    }
+
+    async fn try_start(&self, pod: &str, word: &str) -> Result<Process, Failure> {
         let handover = Handover::new(self.folder.path().to_owned(), pod.into()).unwrap();
         let corefile = Source::new("Corefile", format!(".:15353 {{\n keep {} {word}\n}}\n", self.address));
         let loader = Loader::new(Arc::new(Registry::default().with::<Keep>("keep")));
-        let server = Server::start_with(loader, Origin::Text(corefile), Some(handover.clone())).await.unwrap();
-        Process { server, handover }
+        let server = Server::start_with(loader, Origin::Text(corefile), Some(handover.clone())).await?;
+        Ok(Process { server, handover })
     }
 
     async fn start_warm(&self) -> Process {
@@ -74,7 +88,7 @@ impl Host {
 
 impl Process {
     fn with_state<T>(&self, work: impl FnOnce(&mut Vec<u8>) -> T) -> T {
-        work(&mut self.server.config().blocks[0].plugin::<Keep>().unwrap().0.lock())
+        work(&mut self.server.config().blocks[0].plugin::<Keep>().unwrap().state.lock())
     }
 
     /// The same in each process that has the same sockets.
@@ -101,6 +115,18 @@ fn a_changed_plugin_starts_empty_on_the_same_sockets() {
         let sockets = host.start_warm().await.socket_ids();
         let new = host.start("new", "changed").await;
         assert_eq!((new.socket_ids(), new.with_state(|state| state.len())), (sockets, 0));
+    });
+}
+
+#[test]
+fn a_process_that_cannot_answer_yet_starts_alone_but_takes_nothing_over() {
+    on_a_host(async |host| drop(host.start("alone", "unready").await));
+    on_a_host(async |host| {
+        let old = host.start_warm().await;
+        let sockets = old.socket_ids();
+        let failure = host.try_start("new", "unready").await.err().unwrap();
+        assert!(failure.to_string().contains("`keep` was not ready"), "{failure}");
+        assert_eq!((old.socket_ids(), old.handover.is_retired()), (sockets, false));
     });
 }
 
