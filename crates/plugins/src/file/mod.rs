@@ -137,7 +137,9 @@ impl Plugin for File {
         };
         let mut answer = Answer::default();
         match Search::run(zone, request, &mut answer).1 {
-            end if served.falls_through(&end, request, &answer) => remark("has no such name, and falls through"),
+            end if served.falls_through(&end, request, &answer) => {
+                remark("has no records for the name, and falls through")
+            }
             End::Data(_) => remark(&format!("answers from the zone `{}`", zone.origin)),
             End::NoData | End::Empty => remark("has the name, but no record of this type"),
             End::NoName => remark("has no such name, and answers NXDOMAIN"),

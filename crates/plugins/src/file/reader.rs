@@ -56,7 +56,7 @@ pub fn read(
     let is_own = |rtype| !matches!(rtype, Rtype::CNAME | Rtype::RRSIG | Rtype::NSEC);
     let mut aliases = zone.all_nodes().filter(|&node| zone.has(node, Rtype::CNAME));
     if let Some(node) = aliases.find(|&node| zone.records(node).iter().any(|stored| is_own(stored.rtype))) {
-        let warning = blame.warning(format!("in `{file}`, the CNAME of `{}` hides its other records", zone.name(node)));
+        let warning = blame.warning(format!("in `{file}`, `{}` has other records beside its CNAME", zone.name(node)));
         setup.report(warning.help("keep either the CNAME or the others"));
     }
     Ok(zone)
@@ -73,13 +73,12 @@ struct Reader<'a, 's> {
     outside: Option<Span>,
 }
 
-fn span(source: &Arc<Source>, token: &Token<'_>) -> Span {
-    Span::new(source, token.at..token.at + token.text.len())
-}
-
 impl Reader<'_, '_> {
     fn file(&mut self, source: &Arc<Source>, mut context: Context, depth: usize) -> Result<(), Diagnostic> {
-        let placed = |fault: Fault| Span::new(source, fault.range).error(fault.message).help(HELP);
+        let placed = |Fault { range, message, is_only_here }| Diagnostic {
+            is_only_here,
+            ..Span::new(source, range).error(message).help(HELP)
+        };
         let mut lexer = Lexer::new(source.text());
         while let Some(entry) = lexer.entry().map_err(placed)? {
             let (first, arguments) = (&entry.tokens[0], &entry.tokens[1..]);
@@ -93,7 +92,11 @@ impl Reader<'_, '_> {
                     if let [origin] = origin {
                         inner.origin = records::name(origin, &context.origin).map_err(placed)?;
                     }
-                    self.include(&Word { text: path.text.to_owned(), span: span(source, path) }, inner, depth + 1)?;
+                    self.include(
+                        &Word { text: path.text.to_owned(), span: source.span_of(path.text) },
+                        inner,
+                        depth + 1,
+                    )?;
                     Ok(())
                 }
                 ("$GENERATE", [range, record @ ..]) => self.generate(source, range, record, context.clone()),
@@ -111,7 +114,10 @@ impl Reader<'_, '_> {
             if self.added > MAX_ADDED || self.zone.size() > MAX_SIZE {
                 let limits =
                     format!("{} MiB, of which {} from `$INCLUDE` and `$GENERATE`", MAX_SIZE >> 20, MAX_ADDED >> 20);
-                return Err(span(source, first).error(format!("a zone may have {limits}")).help("split the zone"));
+                return Err(source
+                    .span_of(first.text)
+                    .error(format!("a zone may have {limits}"))
+                    .help("split the zone"));
             }
         }
         Ok(())
@@ -124,16 +130,16 @@ impl Reader<'_, '_> {
         if self.zone.is_empty() {
             self.zone.class = record.class;
         } else if record.class != self.zone.class {
-            return Err(
-                blame.fault(format!("this record is of class {}, but the zone of {}", record.class, self.zone.class))
-            );
+            let fault =
+                blame.fault(format!("this record is of class {}, but the zone of {}", record.class, self.zone.class));
+            return Err(Fault { is_only_here: true, ..fault });
         }
         let is_within = record.name.is_within(&self.zone.origin);
         if is_within || record.rtype == Rtype::SOA {
             self.zone.insert(record);
         }
         if !is_within {
-            self.outside.get_or_insert_with(|| span(source, blame));
+            self.outside.get_or_insert_with(|| source.span_of(blame.text));
         }
         Ok(())
     }
@@ -163,9 +169,10 @@ impl Reader<'_, '_> {
             if self.added > MAX_ADDED {
                 break;
             }
-            let entry = Lexer::new(&line).entry().map_err(|fault| range.fault(fault.message))?;
+            let at_range = |fault: Fault| Fault { range: range.range(), ..fault };
+            let entry = Lexer::new(&line).entry().map_err(at_range)?;
             let entry = entry.ok_or_else(|| range.fault("a record must follow the range"))?;
-            self.insert(&context.record(&entry).map_err(|fault| range.fault(fault.message))?, source, range)?;
+            self.insert(&context.record(&entry).map_err(at_range)?, source, range)?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use doorstep_wire::{Answer, Flag, Name, Rcode, Record, Rtype, Section};
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use super::zone::{APEX, Node, Stored, Zone};
+use super::zone::{APEX, Node, Stored, Zone, is_of_apex};
 
 /// As many as CoreDNS follows within a zone.
 const MAX_ALIASES: usize = 10;
@@ -28,11 +28,11 @@ pub enum Place {
 pub enum End<'z> {
     Data(&'z [Stored]),
     NoData,
-    /// The name has no records at all, though names below it have.
+    /// The name exists only for the sake of the zone, or of the names below it.
     Empty,
     NoName,
     Referral(Node),
-    /// An alias leads to a name that this zone has no node for.
+    /// An alias leads to a name that has no records of its own in this zone.
     Elsewhere(Name),
     Failure(Rcode),
 }
@@ -85,6 +85,9 @@ impl<'z> Search<'z> {
             let step = match place {
                 // Another zone or directive of this server may know it better.
                 Some(Place::Wildcard(_) | Place::Missing(_)) if aliases > 0 => Err(End::Elsewhere(name)),
+                Some(Place::At(node)) if aliases > 0 && zone.is_bare(node) && !zone.has(node, rtype) => {
+                    Err(End::Elsewhere(name))
+                }
                 None => Err(End::Elsewhere(name)),
                 Some(Place::At(node)) => self.visit(node, &name, rtype, answer),
                 Some(Place::Wildcard(node)) => {
@@ -117,7 +120,8 @@ impl<'z> Search<'z> {
             return Err(End::Data(&[]));
         }
         let aliases = zone.set(node, Rtype::CNAME, self.signed);
-        if let Some(alias) = aliases.first().filter(|_| rtype != Rtype::CNAME && rtype != Rtype::NSEC) {
+        let stands_beside_alias = matches!(rtype, Rtype::CNAME | Rtype::NSEC) || is_of_apex(node, rtype);
+        if let Some(alias) = aliases.first().filter(|_| !stands_beside_alias) {
             aliases.iter().for_each(add);
             return zone.target(alias).ok_or(End::Failure(Rcode::SERVFAIL));
         }
@@ -127,7 +131,7 @@ impl<'z> Search<'z> {
             return Err(End::Data(found));
         }
         self.prove(|| zone.name(node));
-        Err(if zone.records(node).is_empty() && zone.name(node) == *name { End::Empty } else { End::NoData })
+        Err(if zone.is_bare(node) && zone.name(node) == *name { End::Empty } else { End::NoData })
     }
 
     fn redirect(&self, node: Node, name: &Name, rtype: Rtype, answer: &mut Answer) -> Result<Name, End<'z>> {

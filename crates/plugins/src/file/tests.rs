@@ -89,6 +89,26 @@ fn only_unknown_names_fall_through() {
 }
 
 #[test]
+fn an_apex_without_records_of_its_own_falls_through_also_behind_an_alias() {
+    upstream(|request, answer| {
+        answer.push(Section::Answer, &Record::address(request.name().clone(), 1, [1; 4].into()))
+    });
+    let server = serve("file db z {\nfallthrough\n}\nmock", &format!("{SOA}@ NS ns\nwww CNAME @"));
+    assert_eq!(outline(&server, "z A"), "NOERROR | z.A | |");
+    assert_eq!(outline(&server, "www.z A"), "NOERROR | www.z.CNAME z.A | z.NS |");
+    assert_eq!(outline(&server, "z SOA"), "NOERROR | z.SOA | z.NS |");
+}
+
+#[test]
+fn sloppy_zones_are_served_as_by_coredns() {
+    let server =
+        serve("file db z", "@ IN SOA ns old 1 1 1 1 1\n@ SOA ns new 2 1 1 1 1\n@ NS a\n@ CNAME a\na 9 A 192.0.2.1");
+    assert_eq!(server.ask("z SOA").answer, ["z. 0 IN SOA ns.z. new.z. 2 1 1 1 1"]);
+    assert_eq!(outline(&server, "z NS"), "NOERROR | z.NS | | a.z.A");
+    assert_eq!(outline(&server, "z A"), "NOERROR | z.CNAME a.z.A | z.NS |");
+}
+
+#[test]
 fn a_signed_zone_gives_signatures_and_proofs_to_those_who_ask() {
     let mut zone = format!("{SOA}sub NS ns.example.\nsafe NS ns.example.\n");
     let chain = ["@", "a.b", "m", "safe", "sub", "*.w", "v.w", "@"];
@@ -145,7 +165,7 @@ fn faults_name_their_line_in_the_zone_file() {
         assert!(matches!(&*found, [only] if only.starts_with("db:2:") && only.contains(cause)), "{found:?}");
     }
     assert!(faults("a A 192.0.2.1")[0].contains("no SOA"));
-    assert!(faults(&format!("{SOA}@ CNAME a"))[0].contains("hides its other records"));
+    assert!(faults(&format!("{SOA}@ CNAME a"))[0].contains("beside its CNAME"));
     assert_eq!(faults(&"junk\n".repeat(1000)).len(), 20);
 }
 

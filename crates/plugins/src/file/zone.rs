@@ -45,6 +45,11 @@ fn part<'a, T>(items: &'a [T], range: &Range<u32>) -> &'a [T] {
     &items[range.start as usize..range.end as usize]
 }
 
+/// Whether records of this type at this node describe the zone, rather than a name in it.
+pub fn is_of_apex(node: Node, rtype: Rtype) -> bool {
+    node == APEX && matches!(rtype, Rtype::SOA | Rtype::NS)
+}
+
 impl Zone {
     pub fn new(origin: &Name) -> Zone {
         let (soa, bytes, nodes, records, index, hasher, chain) = Default::default();
@@ -97,6 +102,14 @@ impl Zone {
     pub fn seal(&mut self) {
         self.records
             .sort_unstable_by_key(|stored| (stored.node, stored.set, stored.rtype == Rtype::RRSIG, stored.data.start));
+        // A zone has one SOA. As in CoreDNS, it is the last.
+        self.records.dedup_by(|later, kept| {
+            let replaces = later.node == kept.node && [later.rtype, kept.rtype] == [Rtype::SOA; 2];
+            if replaces {
+                std::mem::swap(later, kept);
+            }
+            replaces
+        });
         let (mut seen, mut current) = (AHashSet::new(), APEX);
         self.records.retain(|stored| {
             if std::mem::replace(&mut current, stored.node) != stored.node {
@@ -148,6 +161,11 @@ impl Zone {
 
     pub fn has(&self, node: Node, rtype: Rtype) -> bool {
         !self.set(node, rtype, false).is_empty()
+    }
+
+    /// Whether a node has no records, but for the SOA and NS records that any apex has.
+    pub fn is_bare(&self, node: Node) -> bool {
+        self.records(node).iter().all(|stored| is_of_apex(node, stored.set))
     }
 
     pub fn record(&self, stored: &Stored, owner: Name) -> Record {

@@ -1,15 +1,19 @@
 //! The data of a record, from its tokens.
 
+use std::borrow::Cow;
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use domain::base::CharStr;
-use domain::base::rdata::ComposeRecordData;
-use domain::base::scan::{ConvertSymbols, EntrySymbol, Scanner, ScannerError, StrError, Symbol, Symbols};
-use domain::dep::octseq::Str;
+use domain::base::ParsedName;
+use domain::base::iana::SecurityAlgorithm;
+use domain::base::rdata::{ComposeRecordData, ParseRecordData};
+use domain::base::scan::{ScannerError, StrError};
+use domain::base::wire::ParseError;
+use domain::dep::octseq::Parser;
 use domain::rdata::ZoneRecordData;
 use doorstep_wire::{Name, Record, Rtype};
 
-use super::{Fault, Token, name, seconds};
+use super::scanner::{Scanned, Tokens};
+use super::{Fault, Token, name, name_as_written, rare, seconds};
 
 /// Leaves room for a header, a question and an owner in the longest message.
 const MAX_DATA: usize = 64_900;
@@ -21,157 +25,89 @@ pub fn read(record: &mut Record, type_token: &Token<'_>, tokens: &[Token<'_>], o
     match (rtype, tokens) {
         (Rtype::A, [one]) => data.extend(one.text.parse::<Ipv4Addr>().map_err(|_| is_not(one, "IPv4"))?.octets()),
         (Rtype::AAAA, [one]) => data.extend(one.text.parse::<Ipv6Addr>().map_err(|_| is_not(one, "IPv6"))?.octets()),
-        (Rtype::CNAME | Rtype::NS | Rtype::PTR, [one]) => data.extend_from_slice(name(one, origin)?.as_wire()),
-        (Rtype::SOA, [server, mailbox, timers @ ..]) if timers.len() == 5 && server.text != r"\#" => {
+        (Rtype::CNAME | Rtype::NS, [one]) => data.extend_from_slice(name(one, origin)?.as_wire()),
+        // People read these names, as those of printers in service discovery.
+        (Rtype::PTR, [one]) => *data = name_as_written(one, origin)?,
+        (Rtype::SOA, [server, mailbox, timers @ ..]) if timers.len() == 5 && !server.opens_raw_data() => {
             data.extend_from_slice(name(server, origin)?.as_wire());
             data.extend_from_slice(name(mailbox, origin)?.as_wire());
             for timer in timers {
                 data.extend(seconds(timer)?.to_be_bytes());
             }
         }
-        _ => {
-            let mut scanner = Tokens { rest: tokens, last: type_token, origin };
-            let scanned = scanner.data(if rtype == Rtype::SPF { Rtype::TXT } else { rtype });
-            *data = scanned.map_err(|why| scanner.last.fault(format!("bad {rtype} record: {why}")))?.into();
-        }
+        _ => *data = read_any(rtype, type_token, tokens, origin)?.into(),
     }
     Ok(())
 }
 
-struct Tokens<'a> {
-    rest: &'a [Token<'a>],
-    /// The token to blame.
-    last: &'a Token<'a>,
-    origin: &'a Name,
+fn read_any(rtype: Rtype, type_token: &Token<'_>, tokens: &[Token<'_>], origin: &Name) -> Result<Vec<u8>, Fault> {
+    let too_long = || type_token.fault(format!("this {rtype} record is longer than a message"));
+    if tokens.iter().map(|token| token.text.len()).sum::<usize>() > 4 * MAX_DATA {
+        return Err(too_long());
+    }
+    let model = model(rtype);
+    let algorithm = named_algorithm(model.unwrap_or(rtype), tokens);
+    let mut tokens = Cow::Borrowed(tokens);
+    if let Some((position, number)) = &algorithm {
+        tokens.to_mut()[*position].text = number;
+    }
+    let mut scanner = Tokens { rest: &tokens, last: type_token, origin };
+    let scanned = if tokens.first().is_some_and(Token::opens_raw_data) {
+        scan(rtype, &mut scanner).and_then(|data| check(rtype, data))
+    } else if let Some(model) = model {
+        scan(model, &mut scanner)
+    } else if let Some(read) = rare::reader(rtype) {
+        read(&mut scanner)
+    } else {
+        let fault = type_token.fault(format!(r"{rtype} data is supported only in the form `\# LENGTH HEX`"));
+        return Err(Fault { is_only_here: rtype.to_mnemonic_str().is_some(), ..fault });
+    };
+    let scanned = scanned.and_then(|data| scanner.take().map_or(Ok(data), |_| Err(StrError::trailing_tokens())));
+    let data = scanned.map_err(|why| scanner.last.fault(format!("bad {rtype} record: {why}")))?;
+    if data.len() > MAX_DATA { Err(too_long()) } else { Ok(data) }
 }
 
-type Scanned<T> = Result<T, StrError>;
-
-impl<'a> Tokens<'a> {
-    fn data(&mut self, rtype: Rtype) -> Scanned<Vec<u8>> {
-        if self.rest.iter().map(|token| token.text.len()).sum::<usize>() > 4 * MAX_DATA {
-            return Err(StrError::custom("it is longer than a message"));
-        }
-        let scanned = ZoneRecordData::scan(rtype, self)?;
-        if self.take().is_ok() {
-            return Err(StrError::trailing_tokens());
-        }
-        let mut data = Vec::new();
-        let Ok(()) = scanned.compose_rdata(&mut data);
-        if data.len() > MAX_DATA { Err(StrError::custom("it is longer than a message")) } else { Ok(data) }
-    }
-
-    fn take(&mut self) -> Scanned<&'a Token<'a>> {
-        (self.last, self.rest) = self.rest.split_first().ok_or_else(|| StrError::custom("a field is missing"))?;
-        Ok(self.last)
-    }
-
-    /// The next token's bytes, without its escapes and the quotes inside it.
-    fn bytes(&mut self) -> Scanned<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.scan_symbols(|symbol| {
-            match symbol {
-                Symbol::Char('"') => {}
-                Symbol::Char(plain) => bytes.extend_from_slice(plain.encode_utf8(&mut [0; 4]).as_bytes()),
-                Symbol::SimpleEscape(byte) | Symbol::DecimalEscape(byte) => bytes.push(byte),
-            }
-            Ok(())
-        })?;
-        Ok(bytes)
-    }
-
-    fn convert<S: From<Symbol>>(&mut self, count: usize, mut by: impl ConvertSymbols<S, StrError>) -> Scanned<Vec<u8>> {
-        let mut bytes = Vec::new();
-        for _ in 0..count {
-            self.scan_symbols(|symbol| by.process_symbol(symbol.into()).map(|part| bytes.extend(part.unwrap_or(&[]))))?;
-        }
-        bytes.extend(by.process_tail()?.unwrap_or(&[]));
-        Ok(bytes)
-    }
+/// A type that the `domain` crate reads, and whose data is written and sent like that of `rtype`.
+fn model(rtype: Rtype) -> Option<Rtype> {
+    Some(match rtype {
+        Rtype::AVC | Rtype::GPOS | Rtype::ISDN | Rtype::NINFO | Rtype::RESINFO | Rtype::SPF | Rtype::X25 => Rtype::TXT,
+        Rtype::AFSDB | Rtype::KX | Rtype::LP | Rtype::RT => Rtype::MX,
+        Rtype::CDNSKEY | Rtype::KEY => Rtype::DNSKEY,
+        Rtype::CDS | Rtype::DLV | Rtype::TA => Rtype::DS,
+        Rtype::DHCID => Rtype::OPENPGPKEY,
+        Rtype::SMIMEA => Rtype::TLSA,
+        // `domain` tells the types that it knows by trying to parse them.
+        _ if matches!(parse(rtype, &mut Parser::from_ref(&[])), Ok(Some(ZoneRecordData::Unknown(_)))) => return None,
+        _ => rtype,
+    })
 }
 
-impl Scanner for Tokens<'_> {
-    type Octets = Vec<u8>;
-    type OctetsBuilder = Vec<u8>;
-    type Name = domain::base::Name<Vec<u8>>;
-    type Error = StrError;
+/// The position and the number of an algorithm that is written as a name (RFC 4034, appendix A.1).
+fn named_algorithm(rtype: Rtype, tokens: &[Token<'_>]) -> Option<(usize, String)> {
+    let position = match rtype {
+        Rtype::DS | Rtype::RRSIG => 1,
+        Rtype::DNSKEY | Rtype::CERT => 2,
+        _ => return None,
+    };
+    let algorithm = SecurityAlgorithm::from_mnemonic(tokens.get(position)?.text.as_bytes())?;
+    Some((position, algorithm.to_int().to_string()))
+}
 
-    fn has_space(&self) -> bool {
-        true
-    }
+fn scan(rtype: Rtype, tokens: &mut Tokens<'_>) -> Scanned<Vec<u8>> {
+    let mut data = Vec::new();
+    let Ok(()) = ZoneRecordData::scan(rtype, tokens)?.compose_rdata(&mut data);
+    Ok(data)
+}
 
-    fn continues(&mut self) -> bool {
-        !self.rest.is_empty()
-    }
+type Parsed<'a> = ZoneRecordData<&'a [u8], ParsedName<&'a [u8]>>;
 
-    fn scan_symbols<F: FnMut(Symbol) -> Scanned<()>>(&mut self, mut op: F) -> Scanned<()> {
-        let mut characters = self.take()?.text.chars();
-        while let Some(symbol) = Symbol::from_chars(&mut characters).map_err(|why| StrError::custom(why.as_str()))? {
-            op(symbol)?;
-        }
-        Ok(())
-    }
+fn parse<'a>(rtype: Rtype, parser: &mut Parser<'a, [u8]>) -> Result<Option<Parsed<'a>>, ParseError> {
+    Parsed::parse_rdata(rtype, parser)
+}
 
-    fn scan_entry_symbols<F: FnMut(EntrySymbol) -> Scanned<()>>(&mut self, mut op: F) -> Scanned<()> {
-        while self.continues() {
-            self.scan_symbols(|symbol| op(symbol.into()))?;
-            op(EntrySymbol::EndOfToken)?;
-        }
-        Ok(())
-    }
-
-    fn convert_token<C: ConvertSymbols<Symbol, StrError>>(&mut self, convert: C) -> Scanned<Vec<u8>> {
-        self.convert(1, convert)
-    }
-
-    fn convert_entry<C: ConvertSymbols<EntrySymbol, StrError>>(&mut self, convert: C) -> Scanned<Vec<u8>> {
-        self.convert(self.rest.len(), convert)
-    }
-
-    fn scan_octets(&mut self) -> Scanned<Vec<u8>> {
-        self.bytes()
-    }
-
-    fn scan_svcb_octets(&mut self) -> Scanned<Vec<u8>> {
-        self.bytes()
-    }
-
-    fn scan_ascii_str<F: FnOnce(&str) -> Scanned<T>, T>(&mut self, op: F) -> Scanned<T> {
-        op(Some(self.take()?.text).filter(|text| text.is_ascii()).ok_or_else(|| StrError::custom("it is not ASCII"))?)
-    }
-
-    /// Letter case is kept, since the signature of an NSEC record covers it (RFC 6840, section 5.1).
-    fn scan_name(&mut self) -> Scanned<Self::Name> {
-        let (token, bad) = (self.take()?, || StrError::custom("this is no name"));
-        let mut wire = name(token, self.origin).map_err(|_| bad())?.as_wire().to_vec();
-        for (byte, symbol) in wire[1..].iter_mut().zip(Symbols::new(token.text.chars())) {
-            *byte = symbol.into_octet().ok().filter(|written| written.eq_ignore_ascii_case(byte)).unwrap_or(*byte);
-        }
-        Self::Name::from_octets(wire).map_err(|_| bad())
-    }
-
-    fn scan_charstr(&mut self) -> Scanned<CharStr<Vec<u8>>> {
-        CharStr::from_octets(self.bytes()?).map_err(|_| StrError::custom("a string is longer than 255 bytes"))
-    }
-
-    fn scan_string(&mut self) -> Scanned<Str<Vec<u8>>> {
-        Str::from_utf8(self.bytes()?).map_err(|_| StrError::custom("it is not UTF-8"))
-    }
-
-    /// As in CoreDNS, a string of over 255 bytes, such as a DKIM key, becomes several.
-    fn scan_charstr_entry(&mut self) -> Scanned<Vec<u8>> {
-        let mut strings = Vec::new();
-        while strings.is_empty() || self.continues() {
-            strings.extend(Record::txt(Name::root(), 0, &self.bytes()?).data);
-        }
-        Ok(strings)
-    }
-
-    fn scan_opt_unknown_marker(&mut self) -> Scanned<bool> {
-        Ok(self.rest.first().is_some_and(|token| token.text == r"\#" && !token.quoted) && self.take().is_ok())
-    }
-
-    fn octets_builder(&mut self) -> Scanned<Vec<u8>> {
-        Ok(Vec::new())
-    }
+/// A client drops a whole reply for one record whose data does not fit its type.
+fn check(rtype: Rtype, data: Vec<u8>) -> Scanned<Vec<u8>> {
+    let mut parser = Parser::from_ref(data.as_slice());
+    let fits = parse(model(rtype).unwrap_or(rtype), &mut parser).is_ok() && parser.remaining() == 0;
+    if fits { Ok(data) } else { Err(StrError::custom("these bytes are no data of this type")) }
 }

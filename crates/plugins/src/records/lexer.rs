@@ -1,5 +1,7 @@
 //! Splits zone text into entries, and entries into tokens (RFC 1035, section 5.1).
 
+use std::ops::Range;
+
 use super::Fault;
 
 #[derive(Clone, Copy, Debug)]
@@ -7,13 +9,22 @@ pub struct Token<'a> {
     /// Without quotes around it, and with its escapes unread.
     pub text: &'a str,
     /// Where `text` begins.
-    pub at: usize,
+    at: usize,
     pub quoted: bool,
 }
 
 impl Token<'_> {
+    pub fn range(&self) -> Range<usize> {
+        self.at..self.at + self.text.len()
+    }
+
     pub fn fault(&self, message: impl Into<String>) -> Fault {
-        Fault { range: self.at..self.at + self.text.len(), message: message.into() }
+        Fault::new(self.range(), message)
+    }
+
+    /// Whether the data that follows is in hexadecimal (RFC 3597, section 5).
+    pub fn opens_raw_data(&self) -> bool {
+        self.text == r"\#" && !self.quoted
     }
 }
 
@@ -38,7 +49,7 @@ impl<'a> Lexer<'a> {
 
     pub fn entry(&mut self) -> Result<Option<Entry<'a>>, Fault> {
         let (mut entry, mut opened, mut depth) = (Entry::default(), 0, 0usize);
-        let fault = |at: usize, message: &str| Fault { range: at..at + 1, message: message.to_owned() };
+        let fault = |at: usize, message: &str| Fault::new(at..at + 1, message);
         while let Some(&byte) = self.text.as_bytes().get(self.at) {
             match byte {
                 b'\n' if depth == 0 && !entry.tokens.is_empty() => break,

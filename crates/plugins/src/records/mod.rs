@@ -1,23 +1,35 @@
 //! Records as text, for zone files and templates.
 //!
-//! The `domain` crate reads the data of each type. Its own zone reader takes neither TTLs with units nor `@` in data,
-//! and does not say where a record stands, so the lines around the data are read here.
+//! The `domain` crate reads the data of most types. Its own zone reader takes neither TTLs with units, nor `@` in data,
+//! nor `$GENERATE`, and does not say where a record stands, so the lines around the data are read here.
 
 mod data;
 mod lexer;
+mod rare;
+mod scanner;
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
 
+use domain::base::scan::Symbols;
 use doorstep_wire::{Class, Name, Record, Rtype};
 pub use lexer::{Entry, Lexer, Token};
+use smallvec::SmallVec;
 
 /// What is wrong with some bytes of the text.
 #[derive(Debug)]
 pub struct Fault {
     pub range: Range<usize>,
     pub message: String,
+    /// CoreDNS reads this.
+    pub is_only_here: bool,
+}
+
+impl Fault {
+    fn new(range: Range<usize>, message: impl Into<String>) -> Fault {
+        Fault { range, message: message.into(), is_only_here: false }
+    }
 }
 
 /// What a record takes from the lines before it.
@@ -32,7 +44,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(origin: Name) -> Context {
-        Context { origin, default_ttl: None, last_ttl: 3600, last_owner: None }
+        Context { origin, default_ttl: None, last_ttl: 0, last_owner: None }
     }
 
     pub fn record(&mut self, entry: &Entry<'_>) -> Result<Record, Fault> {
@@ -66,8 +78,8 @@ impl Context {
 
 /// The first record of `text`, whose names need no final dot. `None` if it is blank.
 pub fn parse_one(text: &str) -> Result<Option<Record>, Fault> {
-    let entry = Lexer::new(text).entry()?;
-    entry.map(|entry| Context::new(Name::root()).record(&Entry { indented: false, ..entry })).transpose()
+    let (entry, mut context) = (Lexer::new(text).entry()?, Context { last_ttl: 3600, ..Context::new(Name::root()) });
+    entry.map(|entry| context.record(&Entry { indented: false, ..entry })).transpose()
 }
 
 pub fn name(token: &Token<'_>, origin: &Name) -> Result<Name, Fault> {
@@ -79,6 +91,16 @@ pub fn name(token: &Token<'_>, origin: &Name) -> Result<Name, Fault> {
     let complete =
         |name: Name| if is_absolute || origin.is_root() { Ok(name) } else { Name::under(name.labels(), origin) };
     token.text.parse().and_then(complete).map_err(|why| token.fault(format!("`{}` is no name: {why}", token.text)))
+}
+
+/// The wire form of [`name`], with the letter case of the text.
+fn name_as_written(token: &Token<'_>, origin: &Name) -> Result<SmallVec<[u8; 80]>, Fault> {
+    let mut wire = SmallVec::from_slice(name(token, origin)?.as_wire());
+    // The text runs one byte behind the wire form.
+    for (byte, symbol) in wire[1..].iter_mut().zip(Symbols::new(token.text.bytes().map(char::from))) {
+        *byte = symbol.into_octet().ok().filter(|written| written.eq_ignore_ascii_case(byte)).unwrap_or(*byte);
+    }
+    Ok(wire)
 }
 
 /// A number of seconds, perhaps with units as in `1h30m`.

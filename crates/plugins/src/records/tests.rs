@@ -34,6 +34,34 @@ fn strings_keep_their_bytes_and_long_ones_are_split() {
 }
 
 #[test]
+fn rarer_types_have_the_bytes_that_their_rfcs_give() {
+    for (text, hex) in [
+        ("LOC 42 21 54 N 71 06 18 W -24m 30m", "0033161389172dd070be15f000988d20"),
+        ("LOC 37 S 122 E 0 0.5m 20m 0", "00512300780f87809a2da90000989680"),
+        (r#"URI 10 1 "a:b""#, "000a0001613a62"),
+        ("CERT PGP 12 RSASHA256 AAEC Aw==", "0003000c0800010203"),
+        ("CSYNC 66 3 A NS AAAA", "000000420003000460000008"),
+        ("EUI48 00-00-5e-00-53-2a", "00005e00532a"),
+        ("AFSDB 1 b", "0001016200"),
+        ("DHCID AAEC", "000102"),
+        ("CDS 1 RSASHA1 2 abcd", "00010502abcd"),
+        (r"PTR É\032B.c", "04c3892042016300"),
+        (r"TYPE65280 \# 1 ff", "ff"),
+    ] {
+        let data = parse_one(&format!("a {text}")).unwrap().unwrap().data;
+        assert_eq!(data.iter().map(|byte| format!("{byte:02x}")).collect::<String>(), hex, "{text}");
+    }
+}
+
+#[test]
+fn data_that_clients_could_not_read_is_refused() {
+    for text in [r"A \# 3 010203", r"A \# 5 0102030405", r"KX \# 3 000105", "LOC 91 N 0 E 0", "EUI64 00-11"] {
+        assert!(parse_one(&format!("a {text}")).is_err_and(|fault| !fault.is_only_here), "{text}");
+    }
+    assert!(parse_one("a APL 1:192.0.2.0/24").is_err_and(|fault| fault.is_only_here));
+}
+
+#[test]
 fn a_fault_marks_its_token() {
     for (text, marked) in
         [("a 1 A 1.2.3", "1.2.3"), ("a 1x A ::", "1x"), ("a AA 1", "AA"), ("a MX 1 b c", "c"), ("a MX ( 1 b", "(")]
@@ -45,8 +73,8 @@ fn a_fault_marks_its_token() {
 proptest! {
     #[test]
     fn a_fault_lies_within_the_text(
-        rtype in "A|TXT|SOA|MX|NSEC|NSEC3|RRSIG|DS|HTTPS|CAA|NAPTR|IPSECKEY|TLSA|LOC",
-        data in r#"( ?([0-9]{1,3}|[a-zé.@=,;()"\\#-]{1,3}|alpn=|A)){0,9}"#,
+        rtype in "A|TXT|SOA|MX|NSEC|NSEC3|RRSIG|DS|HTTPS|CAA|NAPTR|IPSECKEY|TLSA|LOC|CERT|CSYNC|URI|EUI48|PTR",
+        data in r#"( ?([0-9]{1,3}|[a-zé.@=,;()"\\#-]{1,3}|alpn=|A|N|E)){0,9}"#,
     ) {
         let text = format!("a {rtype} {data}");
         if let Err(fault) = parse_one(&text) {
