@@ -3,17 +3,14 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use doorstep_corefile::{Diagnostic, Source, Span};
+use doorstep_corefile::{Diagnostic, Source};
 use doorstep_server::Zones;
 use doorstep_wire::Name;
 
-use super::table::Builder;
+use super::table::Pairs;
 
 /// Enough to show what is wrong with a file, however long it is.
 const MAX_WARNINGS: usize = 5;
-
-/// Shorter than any real entry, so that a file of blank lines reserves less than its own size.
-const SHORT_LINE: usize = 16;
 
 pub const LINE_HELP: &str = "write an address and then its names, as in `192.0.2.1 web.example.org web`";
 
@@ -23,17 +20,15 @@ pub fn parse_address(text: &str) -> Option<IpAddr> {
 }
 
 /// Adds the names that lie within `zones`. As in the C library, what cannot be read is skipped. Returns warnings of that.
-pub fn read(source: &Arc<Source>, zones: &Zones, table: &mut Builder) -> Vec<Diagnostic> {
-    let (text, mut warnings) = (source.text(), Vec::new());
-    table.reserve(text.lines().count().min(text.len() / SHORT_LINE));
+pub fn read(source: &Arc<Source>, zones: &Zones, pairs: &mut Pairs) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
     let mut skip = |word: &str, why: &str| {
         if warnings.len() < MAX_WARNINGS {
-            let at = word.as_ptr().addr() - text.as_ptr().addr();
-            let warning = Span::new(source, at..at + word.len()).warning(format!("`{word}` is skipped: {why}"));
+            let warning = source.span_of(word).warning(format!("`{word}` is skipped: {why}"));
             warnings.push(warning.help(LINE_HELP));
         }
     };
-    for line in text.split(['\n', '\r']) {
+    for line in source.text().split(['\n', '\r']) {
         let line = line.split_once('#').map_or(line, |(content, _)| content);
         // Files that were joined have a byte order mark on a later line.
         let mut words = line.trim_start_matches('\u{feff}').split_whitespace().peekable();
@@ -42,7 +37,7 @@ pub fn read(source: &Arc<Source>, zones: &Zones, table: &mut Builder) -> Vec<Dia
             None => skip(first, "it is no address, so its line means nothing"),
             Some(_) if words.peek().is_none() => skip(first, "no name follows it"),
             Some(address) => words.for_each(|word| match word.parse::<Name>() {
-                Ok(name) if zones.contains(&name) => table.add(&name, address),
+                Ok(name) if zones.contains(&name) => pairs.add(&name, address),
                 Ok(_) => {}
                 Err(why) => skip(word, &why.to_string()),
             }),

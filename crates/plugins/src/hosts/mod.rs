@@ -1,6 +1,7 @@
 //! `hosts`: answers from a hosts file, and from lines like its own in the Corefile.
 
 mod file;
+mod index;
 mod metrics;
 mod setup;
 mod table;
@@ -14,7 +15,7 @@ use std::time::UNIX_EPOCH;
 use doorstep_corefile::{Diagnostic, Directive, Span};
 use doorstep_server::{Link, Plugin, Remark, Request, Setup, Step, Tasks, Zones};
 use doorstep_wire::{Answer, Class, Flag, Name, Rcode, Record, Rtype, Section};
-use table::{Chain, Family, Table};
+use table::{Family, Records, Table};
 
 pub struct Hosts {
     span: Span,
@@ -33,7 +34,7 @@ enum Verdict<'a> {
     /// An unlisted name cannot be denied, as there is no SOA.
     Fail,
     NoData,
-    Records(Chain<'a>),
+    Records(Records<'a>),
 }
 
 impl Hosts {
@@ -80,9 +81,9 @@ impl Plugin for Hosts {
             Verdict::Pass | Verdict::FallThrough => return Step::Next,
             Verdict::Fail => answer.reset(&request.query.question, Rcode::SERVFAIL),
             Verdict::NoData => request.begin_answer(answer, Rcode::NOERROR),
-            Verdict::Records(chain) => {
+            Verdict::Records(records) => {
                 request.begin_answer(answer, Rcode::NOERROR);
-                for data in chain {
+                for data in records.data() {
                     answer.push(Section::Answer, &Record::new(request.name().clone(), request.rtype(), self.ttl, data));
                     // A block list gives one address a million names.
                     if answer.flags().has(Flag::Truncated) {
@@ -95,7 +96,7 @@ impl Plugin for Hosts {
     }
 
     fn start(self: Arc<Self>, _: &mut Tasks) {
-        metrics::ENTRIES.set(&[&self.path.to_string_lossy()], self.table.records() as f64);
+        metrics::ENTRIES.set(&[&self.path.to_string_lossy()], self.table.record_count() as f64);
         if let Ok(modified) = self.path.metadata().and_then(|file| file.modified()) {
             metrics::RELOAD_TIME.set(&[], modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64());
         }

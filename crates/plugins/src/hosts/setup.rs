@@ -5,7 +5,7 @@ use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::{Setup, Zones};
 use doorstep_wire::Name;
 
-use super::table::Builder;
+use super::table::{Pairs, Table};
 use super::{Hosts, file};
 use crate::fallthrough;
 
@@ -45,14 +45,14 @@ pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Hosts, Di
         }
     }
 
-    let mut table = Builder::new(reverse);
-    add_file(directive, &path, reload, &zones, &mut table, setup).unwrap_or_else(|fault| setup.report(fault));
-    setup.each(&inline, |setup, line| add_inline(line, &zones, &mut table, setup));
+    let mut pairs = Pairs::default();
+    add_file(directive, &path, reload, &zones, &mut pairs, setup).unwrap_or_else(|fault| setup.report(fault));
+    setup.each(&inline, |setup, line| add_inline(line, &zones, &mut pairs, setup));
     Ok(Hosts {
         span: directive.name.span.clone(),
         path,
         zones,
-        table: table.finish(),
+        table: Table::new(pairs, reverse),
         ttl,
         fallthrough,
         fallthrough_unsupported: unsupported.is_some(),
@@ -64,7 +64,7 @@ fn add_file(
     path: &Path,
     reload: Duration,
     zones: &Zones,
-    table: &mut Builder,
+    pairs: &mut Pairs,
     setup: &mut Setup<'_>,
 ) -> Result<(), Diagnostic> {
     let (word, shown) = (directive.args.first().unwrap_or(&directive.name), path.display());
@@ -72,7 +72,7 @@ fn add_file(
         Ok(Some(source)) if source.text().starts_with("\u{fffd}\u{fffd}") && source.text().contains('\0') => {
             return Err(word.error(format!("`{shown}` is in UTF-16")).help("save it as UTF-8"));
         }
-        Ok(Some(source)) => file::read(&source, zones, table).into_iter().for_each(|warning| setup.report(warning)),
+        Ok(Some(source)) => file::read(&source, zones, pairs).into_iter().for_each(|warning| setup.report(warning)),
         Ok(None) if setup.is_offline() || directive.args.is_empty() => {}
         Ok(None) => {
             let help = if reload.is_zero() { "create it, and reload" } else { "it will be read once it appears" };
@@ -85,13 +85,13 @@ fn add_file(
     Ok(())
 }
 
-fn add_inline(line: &Directive, zones: &Zones, table: &mut Builder, setup: &mut Setup<'_>) -> Result<(), Diagnostic> {
+fn add_inline(line: &Directive, zones: &Zones, pairs: &mut Pairs, setup: &mut Setup<'_>) -> Result<(), Diagnostic> {
     let address = file::parse_address(&line.name.text);
     let address = address.ok_or_else(|| line.name.invalid("an address").help(file::LINE_HELP))?;
     for word in line.at_least(1).map_err(|fault| fault.help(file::LINE_HELP))? {
         let name: Name = word.text.parse().map_err(|why| word.invalid("a name").help(format!("{why}")))?;
         if zones.contains(&name) {
-            table.add(&name, address);
+            pairs.add(&name, address);
         } else {
             let warning = word.warning(format!("`{name}` is skipped: it lies outside `{zones}`"));
             setup.report(warning.help("add its zone to this block, or move the line to the block that serves it"));

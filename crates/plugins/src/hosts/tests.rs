@@ -5,7 +5,7 @@ use doorstep_wire::Name;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::table::{Builder, Family};
+use super::table::{Family, Pairs, Table};
 use crate::testing::{Fixture, asked, load, refusal, upstream};
 
 fn serve(arguments: &str, options: &str, file: &str) -> Fixture {
@@ -110,6 +110,20 @@ fn slips_are_refused_or_warned_of() {
     assert!(warnings("hosts f org {\n192.0.2.1 a.net\n}", "")[0].contains("outside"));
 }
 
+/// Among so many keys, some share their 32 bits of hash.
+#[test]
+fn keys_with_the_same_hash_stay_apart() {
+    let pair = |n: u32| (Name::under([n.to_string()], &Name::root()).unwrap(), IpAddr::from(n.to_be_bytes()));
+    let (numbers, mut pairs) = (0..200_000, Pairs::default());
+    numbers.clone().map(pair).for_each(|(name, address)| pairs.add(&name, address));
+    let table = Table::new(pairs, true);
+    for n in numbers {
+        let (name, address) = pair(n);
+        assert!(table.addresses(&name, Family::V4).unwrap().data().eq([n.to_be_bytes()]));
+        assert!(table.names(address).unwrap().data().eq([name.as_wire()]));
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 64, rng_seed: RngSeed::Fixed(53), failure_persistence: None, ..ProptestConfig::default()
@@ -117,28 +131,28 @@ proptest! {
 
     #[test]
     fn the_table_agrees_with_plain_lists(pairs in prop::collection::vec((0..9u8, 0..9u8), 0..80)) {
-        let (mut builder, mut forward, mut reverse) = (Builder::new(true), BTreeMap::new(), BTreeMap::new());
+        let (mut stored, mut forward, mut reverse) = (Pairs::default(), BTreeMap::new(), BTreeMap::new());
         for (name, host) in pairs {
             let name: Name = format!("n{name}.test").parse().unwrap();
             let (address, octets) = match host % 2 {
                 0 => (IpAddr::from([host; 4]), vec![host; 4]),
                 _ => (IpAddr::from([host; 16]), vec![host; 16]),
             };
-            builder.add(&name, address);
+            stored.add(&name, address);
             let addresses: &mut Vec<_> = forward.entry((name.clone(), address.is_ipv4())).or_default();
             if !addresses.contains(&octets) {
                 addresses.push(octets);
                 reverse.entry(address).or_insert_with(Vec::new).push(name.as_wire().to_vec());
             }
         }
-        let table = builder.finish();
-        prop_assert_eq!(table.records(), 2 * forward.values().map(Vec::len).sum::<usize>());
+        let table = Table::new(stored, true);
+        prop_assert_eq!(table.record_count(), 2 * forward.values().map(Vec::len).sum::<usize>());
         for ((name, is_v4), addresses) in forward {
             let family = if is_v4 { Family::V4 } else { Family::V6 };
-            prop_assert!(table.addresses(&name, family).unwrap().eq(addresses));
+            prop_assert!(table.addresses(&name, family).unwrap().data().eq(addresses));
         }
         for (address, names) in reverse {
-            prop_assert!(table.names(address).unwrap().eq(names));
+            prop_assert!(table.names(address).unwrap().data().eq(names));
         }
     }
 }
