@@ -32,6 +32,7 @@ mod r#loop;
 mod metadata;
 mod minimal;
 mod multisocket;
+mod network;
 mod no_aaaa;
 mod nsid;
 pub mod pattern;

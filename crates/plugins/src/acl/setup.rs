@@ -7,6 +7,7 @@ use doorstep_wire::Rtype;
 use ipnet::IpNet;
 
 use super::{Acl, Action, Networks, Rule};
+use crate::network::unmapped;
 
 const ACTIONS: [(&str, Action); 4] =
     [("allow", Action::Allow), ("block", Action::Block), ("filter", Action::Filter), ("drop", Action::Drop)];
@@ -93,9 +94,5 @@ fn read_type(word: &Word) -> Result<Rtype, Diagnostic> {
 
 fn read_network(word: &Word) -> Result<IpNet, Diagnostic> {
     let network = word.text.parse().or_else(|_| word.text.parse::<IpAddr>().map(IpNet::from));
-    let network =
-        network.map_err(|_| word.invalid("a network").help("write it like `10.0.0.0/8`, `fd00::1` or `*`"))?;
-    // Clients of IPv4 never show a mapped address.
-    let mapped = network.prefix_len().checked_sub(96).filter(|_| network.addr().to_canonical().is_ipv4());
-    Ok(mapped.and_then(|length| IpNet::new(network.addr().to_canonical(), length).ok()).unwrap_or(network))
+    network.map(unmapped).map_err(|_| word.invalid("a network").help("write it like `10.0.0.0/8`, `fd00::1` or `*`"))
 }

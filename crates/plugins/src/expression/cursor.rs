@@ -1,5 +1,7 @@
 //! Reads the words and literals that expressions and Go templates have in common.
 
+use crate::flaw::Flaw;
+
 /// How deep either language may nest, which bounds the stack.
 const MAX_DEPTH: usize = 48;
 
@@ -14,9 +16,9 @@ impl<'a> Cursor<'a> {
     }
 
     /// Goes a level deeper. The caller puts `depth` back.
-    pub fn descend(&mut self) -> Result<(), String> {
+    pub fn descend(&mut self) -> Result<(), Flaw> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH { Err(format!("it nests more than {MAX_DEPTH} deep")) } else { Ok(()) }
+        if self.depth > MAX_DEPTH { Err(format!("it nests more than {MAX_DEPTH} deep").into()) } else { Ok(()) }
     }
 
     /// Skips spaces, and shows what follows them.
@@ -32,15 +34,15 @@ impl<'a> Cursor<'a> {
         after.map(|after| self.rest = after).is_some()
     }
 
-    pub fn expect(&mut self, token: &str) -> Result<(), String> {
+    pub fn expect(&mut self, token: &str) -> Result<(), Flaw> {
         if self.eat(token) { Ok(()) } else { Err(self.unexpected(&format!("`{token}`"))) }
     }
 
-    pub fn unexpected(&mut self, wanted: &str) -> String {
-        match self.peek().split_whitespace().next() {
+    pub fn unexpected(&mut self, wanted: &str) -> Flaw {
+        Flaw::from(match self.peek().split_whitespace().next() {
             Some(found) => format!("expected {wanted}, found `{found}`"),
             None => format!("expected {wanted} at its end"),
-        }
+        })
     }
 
     /// The letters, digits and underscores that come next, with no space before them.
@@ -50,8 +52,16 @@ impl<'a> Cursor<'a> {
         word
     }
 
+    /// The value of the `digits` just taken. See [`parse_prefixed`].
+    pub fn integer(&self, digits: &str, bare_zero: u32) -> Result<i64, Flaw> {
+        if self.rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) {
+            return Err(Flaw::unsupported("a number with a fraction"));
+        }
+        Ok(parse_prefixed(digits, bare_zero)?)
+    }
+
     /// A string in the quotes that come next. Backquotes take no escapes.
-    pub fn string(&mut self) -> Result<String, String> {
+    pub fn string(&mut self) -> Result<String, Flaw> {
         let mut characters = self.rest.chars();
         let (quote, mut text) = (characters.next(), String::new());
         loop {
@@ -62,8 +72,13 @@ impl<'a> Cursor<'a> {
                     Some('r') => '\r',
                     Some('t') => '\t',
                     Some(same @ ('\\' | '\'' | '"')) => same,
+                    Some(rare @ ('a' | 'b' | 'f' | 'v' | 'x' | 'u' | 'U' | '0'..='3')) => {
+                        return Err(Flaw::unsupported(&format!("the escape `\\{rare}`")));
+                    }
                     other => {
-                        return Err(format!("`\\{}` is no known escape; double the backslash", other.unwrap_or(' ')));
+                        return Err(
+                            format!("`\\{}` is no known escape; double the backslash", other.unwrap_or(' ')).into()
+                        );
                     }
                 }),
                 plain => text.push(plain),

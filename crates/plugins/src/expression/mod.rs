@@ -1,21 +1,29 @@
 //! The part of the expr language (expr-lang.org) that `view` and `template` take.
+//!
+//! The `expr-lang` crate checks neither names nor types before it runs, so a slip would load and never match. Its
+//! functions could not borrow the query either, and each value would be copied.
 
 pub mod cursor;
+mod facts;
 mod functions;
 mod parser;
 #[cfg(test)]
 mod tests;
+mod typing;
 mod value;
 
 use std::net::IpAddr;
 
 use doorstep_corefile::{Diagnostic, Span, Word};
 use doorstep_server::{Link, Request, Setup};
-use functions::{Fact, Function};
+use facts::Fact;
+use functions::Function;
 use ipnet::IpNet;
 pub use parser::is_reserved;
 use regex::Regex;
 pub use value::{Computed, MAX_TEXT, Value};
+
+use crate::network::unmapped;
 
 /// What an expression gives, as far as that is known before it runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +31,8 @@ pub enum Kind {
     Bool,
     Int,
     Text,
-    List,
+    /// A list or a map.
+    Collection,
     Unknown,
 }
 
@@ -43,13 +52,12 @@ pub struct Scope<'a, 'v> {
 pub struct Expression {
     root: Node,
     pub kind: Kind,
-    pub span: Span,
 }
 
 enum Node {
     Literal(Value<'static>),
     List(Vec<Node>),
-    Fact(Fact),
+    Fact(&'static Fact),
     Variable(usize),
     /// `#`, inside a predicate.
     Item,
@@ -69,23 +77,35 @@ enum Node {
 
 impl Expression {
     /// Reads one or more words as an expression. `declared` is `None` outside a template, where there are no groups.
-    pub fn compile(words: &[Word], declared: Option<&Declared>, setup: &Setup<'_>) -> Result<Expression, Diagnostic> {
-        let (first, last) = (&words[0].span, &words[words.len() - 1].span);
-        let word = Word {
-            text: words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "),
-            span: Span::new(first.source(), first.range().start..last.range().end),
-        };
-        let is_unknown = words.iter().any(|word| setup.is_placeholder(word));
-        let (root, kind) =
-            if is_unknown { (Node::Literal(Value::Nil), Kind::Unknown) } else { parser::parse(&word, declared)? };
-        Ok(Expression { root, kind, span: word.span })
+    pub fn compile(words: &[Word], declared: Option<&Declared>, setup: &mut Setup<'_>) -> Result<Self, Diagnostic> {
+        if words.iter().any(|word| setup.is_placeholder(word)) {
+            return Ok(Expression { root: Node::Literal(Value::Nil), kind: Kind::Unknown });
+        }
+        let whole = joined(words);
+        let (expression, odd_names) = parser::parse(&whole.text, declared).map_err(|flaw| {
+            let flaw = flaw.within("expression");
+            let is_string = |word: &&Word| word.span.text().starts_with('"') && !word.text.contains('(');
+            match words[1..].iter().find(is_string) {
+                Some(word) => {
+                    word.error(flaw.why).help("a Corefile drops double quotes: put the string in single ones")
+                }
+                None => flaw
+                    .at(&whole)
+                    .help("write it like `type() in ['A', 'AAAA']`, and in double quotes if it holds a `#`"),
+            }
+        })?;
+        for name in odd_names {
+            let warning = whole.warning(format!("no name is or ends with `{name}`"));
+            setup.report(warning.help("`name()` is in lower case, and ends with a dot"));
+        }
+        Ok(expression)
     }
 
     /// As [`Expression::compile`], with a warning if it can never be true.
     pub fn condition(words: &[Word], declared: Option<&Declared>, setup: &mut Setup<'_>) -> Result<Self, Diagnostic> {
         let condition = Expression::compile(words, declared, setup)?;
         if !matches!(condition.kind, Kind::Bool | Kind::Unknown) {
-            let warning = condition.span.warning("this is never true, as it gives neither true nor false");
+            let warning = joined(words).warning("this is never true, as it gives neither true nor false");
             setup.report(warning.help("compare it, as with `==`"));
         }
         Ok(condition)
@@ -100,13 +120,21 @@ impl Expression {
     }
 }
 
+fn joined(words: &[Word]) -> Word {
+    let (first, last) = (&words[0].span, &words[words.len() - 1].span);
+    Word {
+        text: words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "),
+        span: Span::new(first.source(), first.range().start..last.range().end),
+    }
+}
+
 impl Node {
     fn value<'a>(&'a self, scope: Scope<'a, '_>, item: &Value<'a>) -> Computed<'a> {
         let of = |node: &'a Node| node.value(scope, item);
         Ok(match self {
             Node::Literal(value) => value.borrowed(),
             Node::List(nodes) => Value::list(nodes.iter().map(of).collect::<Result<Vec<_>, _>>()?),
-            Node::Fact(fact) => fact(scope.request),
+            Node::Fact(fact) => (fact.of)(scope.request),
             Node::Variable(index) => scope.variables[*index].clone(),
             Node::Item => item.clone(),
             Node::Metadata(label) => {
@@ -143,7 +171,7 @@ fn finds<'a>(wanted: bool, values: impl Iterator<Item = Computed<'a>>) -> Result
 }
 
 fn parse_network(text: &str) -> Result<IpNet, String> {
-    text.parse().map_err(|_| format!("`{text}` is no network like `10.0.0.0/8`"))
+    text.parse().map(unmapped).map_err(|_| format!("`{text}` is no network like `10.0.0.0/8`"))
 }
 
 fn parse_address(text: &str) -> Result<IpAddr, String> {

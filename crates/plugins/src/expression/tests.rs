@@ -1,4 +1,4 @@
-use crate::testing::{Fixture, refusal};
+use crate::testing::{Fixture, refusal, warnings};
 
 fn holds(expression: &str, query: &str) -> bool {
     let server = Fixture::new(&format!("template IN ANY {{\nexpr \"{expression}\"\n}}"));
@@ -12,6 +12,7 @@ fn each_expression_tells_two_queries_apart() {
         ("incidr(client_ip(), '2001:0DB8::/32')", "a A +from=[2001:db8::1]:1", "a A"),
         ("any(['192.0.2.0/24', '10.0.0.0/8'], incidr(client_ip(), #))", "a A", "a A +from=198.51.100.1:1"),
         ("all(split(name(), '.'), {len(#) < 3}) and none([1], # == 2)", "ab.c A", "abc.d A"),
+        ("incidr(client_ip(), '::ffff:10.0.0.0/104')", "a A", "a A +from=192.0.2.1:1"),
         ("type() in ['A', 'AAAA']", "a AAAA", "a MX"),
         ("type() not in ['A', upper('mx')]", "a TXT", "a MX"),
         (r"name() matches '^abc\\..*\\.com\\.$'", "abc.x.com A", "abcd.x.com A"),
@@ -22,6 +23,11 @@ fn each_expression_tells_two_queries_apart() {
         ("split(name(), '.')[-2] + class() == 'orgIN'", "a.org A", "a.net A"),
         ("name() startsWith 'a' && server_ip() + server_port() endsWith '.153'", "a A", "b A"),
         ("int(trimSuffix(name(), '.')) >= 10", "12 A", "x A"),
+        ("int(port()) not in 1..1000 + 23", "a A", "a A +from=10.0.0.1:1023"),
+        ("name()[:2] + name()[-3:99] == 'abrg.'", "abc.org A", "ac.org A"),
+        ("split(name(), '.')[1:] | join('-') | hasPrefix('b-c')", "a.b.c A", "b.c A"),
+        ("['10.0.0.0/8'] | any(incidr(client_ip(), #))", "a A", "a A +from=192.0.2.1:1"),
+        ("({'a.': 1, b: 2}[name()] ?? 7) == 7 && type() in {A: 0}", "b A", "a A"),
     ] {
         assert!(holds(expression, yes) && !holds(expression, no), "{expression}");
     }
@@ -32,6 +38,11 @@ fn faults_are_refused_by_name() {
     for (expression, cause) in [
         ("port() == 53", "needs a string here, but has an integer"),
         ("now() > 1", "function `now` is not supported"),
+        ("count([1], true) > 1", "function `count` is not supported"),
+        ("size() > 1.5", "fraction is not supported"),
+        ("len(1..3) > 1", "range that does not follow `in` is not supported"),
+        ("name().x", "operator `.` is not supported"),
+        ("1 < size() < 99", "chain of comparisons is not supported"),
         ("size() / 2 > 1", "operator `/` is not supported"),
         ("type() == A", "`A` is unknown"),
         ("incidr(client_ip(), '10.0.0.0')", "no network"),
@@ -39,6 +50,7 @@ fn faults_are_refused_by_name() {
         ("name() matches '('", "unclosed group"),
         ("name(1) == ''", "takes 0"),
         (&"(".repeat(5000), "nests"),
+        (&format!("name(){}", "|lower()".repeat(5000)), "nests"),
         (&"!".repeat(5000), "nests"),
         (&format!("1{}", "+1".repeat(5000)), "nests"),
     ] {
@@ -51,4 +63,15 @@ fn faults_are_refused_by_name() {
 fn a_long_list_of_alternatives_is_not_nesting() {
     let alternatives: Vec<_> = (0..1000).map(|n| format!("name() == 'n{n}.'")).collect();
     assert!(holds(&alternatives.join(" || "), "n999 A"));
+}
+
+#[test]
+fn the_usual_slips_are_named() {
+    let view = |expression: &str| format!("view a {{\nexpr {expression}\n}}");
+    let (marked, text) = refusal(&view("incidr(client_ip(), \"10.0.0.0/8\")"));
+    assert!(marked == "\"10.0.0.0/8\"" && text.contains("single ones"), "{text}");
+    for (expression, odd) in [("name() endsWith '.org'", "`.org`"), ("name() not in ['a.', 'B.']", "`B.`")] {
+        assert!(matches!(&*warnings(&view(expression)), [only] if only.contains(odd)), "{expression}");
+    }
+    assert!(warnings(&view("name() == 'a.' || name() startsWith 'b'")).is_empty());
 }

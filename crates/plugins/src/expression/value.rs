@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// Four characters of text for each byte of the longest message.
@@ -86,6 +87,21 @@ impl<'a> Value<'a> {
         let items = self.as_list()?;
         let item = usize::try_from(index).ok().and_then(|index| items.get(index));
         item.cloned().ok_or_else(|| format!("the index {index} is out of range"))
+    }
+
+    /// `None` unless this is a map that has the key.
+    pub fn entry(&self, key: &str) -> Option<Value<'static>> {
+        let Value::Map(entries) = self else { return None };
+        entries.iter().find(|(known, _)| known == key).map(|(_, value)| value.clone())
+    }
+
+    /// Some bytes of a string, or some items of a list.
+    pub fn slice(&self, range: Range<usize>) -> Computed<'static> {
+        let part = match self {
+            Value::Text(text) => text.get(range).map(|part| Value::text(part.to_owned())),
+            other => other.as_list()?.get(range).map(|part| Value::List(part.into())),
+        };
+        part.ok_or_else(|| "a bound of the slice is out of range".to_owned())
     }
 
     pub fn order(&self, other: &Value<'_>) -> Result<Ordering, String> {

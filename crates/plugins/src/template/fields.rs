@@ -1,6 +1,7 @@
 //! What a template can print: of a query that matched, and before any query has come.
 
 use std::collections::BTreeMap;
+use std::iter::zip;
 
 use doorstep_server::{Link, Request};
 use doorstep_wire::{Class, Flag, Name, Rtype};
@@ -13,6 +14,29 @@ use crate::records::class_name;
 
 pub const FIELDS: [&str; 12] =
     ["Zone", "Name", "Class", "Type", "Regex", "Match", "Group", "Message", "Question", "Remote", "Var", "Meta"];
+
+const QUESTION_MEMBERS: [&str; 3] = ["Name", "Qtype", "Qclass"];
+const MESSAGE_NUMBERS: [&str; 3] = ["Id", "Opcode", "Rcode"];
+const MESSAGE_PARTS: [&str; 2] = ["MsgHdr", "Question"];
+const MESSAGE_FLAGS: [(&str, Flag); 7] = [
+    ("Response", Flag::Response),
+    ("Authoritative", Flag::Authoritative),
+    ("Truncated", Flag::Truncated),
+    ("RecursionDesired", Flag::RecursionDesired),
+    ("RecursionAvailable", Flag::RecursionAvailable),
+    ("AuthenticatedData", Flag::AuthenticData),
+    ("CheckingDisabled", Flag::CheckingDisabled),
+];
+
+/// Whether `field` is one of CoreDNS's structures, and has no such `member` here.
+pub fn lacks(field: &str, member: &str) -> bool {
+    let mut of_message = MESSAGE_NUMBERS.into_iter().chain(MESSAGE_PARTS).chain(MESSAGE_FLAGS.map(|(name, _)| name));
+    match field {
+        "Question" => !QUESTION_MEMBERS.contains(&member),
+        "Message" => !of_message.any(|name| name == member),
+        _ => false,
+    }
+}
 
 /// The query's name as text, and what a pattern captured of it.
 pub struct Groups<'a> {
@@ -75,23 +99,14 @@ impl Matched<'_> {
             name = name.chars().zip(&sent[1..]).map(|(c, &byte)| if c == '.' { c } else { byte.into() }).collect();
         }
         let (rtype, class) = (Value::Int(question.rtype.to_int().into()), Value::Int(question.class.to_int().into()));
-        Value::map([("Name", Value::text(name)), ("Qtype", rtype), ("Qclass", class)])
+        Value::map(zip(QUESTION_MEMBERS, [Value::text(name), rtype, class]))
     }
 
     fn message(&self) -> Value<'static> {
         let query = &self.request.query;
-        let flags = [
-            ("Response", Flag::Response),
-            ("Authoritative", Flag::Authoritative),
-            ("Truncated", Flag::Truncated),
-            ("RecursionDesired", Flag::RecursionDesired),
-            ("RecursionAvailable", Flag::RecursionAvailable),
-            ("AuthenticatedData", Flag::AuthenticData),
-            ("CheckingDisabled", Flag::CheckingDisabled),
-        ];
-        let numbers = [("Id", query.id()), ("Opcode", 0), ("Rcode", 0)].map(|(name, n)| (name, Value::Int(n.into())));
-        let header = numbers.into_iter().chain(flags.map(|(name, flag)| (name, Value::Bool(query.flags.has(flag)))));
-        let rest = [("MsgHdr", Value::map(header.clone())), ("Question", Value::list([self.question()]))];
+        let numbers = zip(MESSAGE_NUMBERS, [query.id().into(), 0, 0].map(Value::Int));
+        let header = numbers.chain(MESSAGE_FLAGS.map(|(name, flag)| (name, Value::Bool(query.flags.has(flag)))));
+        let rest = zip(MESSAGE_PARTS, [Value::map(header.clone()), Value::list([self.question()])]);
         Value::map(header.chain(rest))
     }
 }

@@ -2,7 +2,7 @@ use doorstep_corefile::{Diagnostic, Directive, Word};
 use doorstep_server::{Setup, Zones};
 use doorstep_wire::{Options, Rcode, Rtype, Section};
 
-use super::fields::{Constants, FIELDS};
+use super::fields::{self, Constants, FIELDS};
 use super::gotemplate::Program;
 use super::rule::{Form, Line, Rule};
 use crate::expression::cursor::is_word_character;
@@ -115,12 +115,17 @@ fn read_lines(rule: &mut Rule, section: Section, option: &Directive, setup: &mut
         let help = "write the record in double quotes, like \"{{ .Name }} 60 IN A 192.0.2.1\"";
         let program = Program::parse(&word.text).map_err(|flaw| flaw.within("template").at(word).help(help))?;
         let warn = |what: String| word.warning(format!("every query that this takes gets SERVFAIL: {what}"));
-        if let Some(field) = program.fields.iter().find(|field| !FIELDS.contains(&field.as_str())) {
-            setup.report(warn(format!("there is no field `.{field}`")).suggest(field, FIELDS));
+        for (field, member) in &program.fields {
+            if !FIELDS.contains(&field.as_str()) {
+                setup.report(warn(format!("there is no field `.{field}`")).suggest(field, FIELDS));
+            } else if let Some(member) = member.as_ref().filter(|member| fields::lacks(field, member)) {
+                let fault = word.error(format!("`.{field}.{member}` is not supported"));
+                return Err(fault.help("use the question, the id or the flags, as in `.Message.Id`").only_here());
+            }
         }
         let form = constant_form(&program, rule).unwrap_or_else(|fault| {
             if !setup.is_placeholder(word) {
-                setup.report(warn(fault.message).help(help));
+                setup.report(Diagnostic { is_only_here: fault.is_only_here, ..warn(fault.message).help(help) });
             }
             None
         });

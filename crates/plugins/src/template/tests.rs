@@ -63,6 +63,7 @@ fn fields_and_functions_print_as_in_go() {
         ("{{ range $i, $m := slice .Match 1 3 }}{{ $i }}={{ . }}{{ $.Class }},{{ end }}", "0=abIN,1=12IN,"),
         ("{{ with index .Match 3 }}{{ . }}{{ else }}{{ or \"\" .Class }}{{ end }}", "IN"),
         ("a {{- /* note */ -}} b{{ $n := len .Group.word }}{{ $n = print $n 1 }}{{ $n }}", "ab2 1"),
+        ("{{ printf \"%05d|%05.2d|%03s\" -3 7 \"a\" }}", "-0003|   07|00a"),
         ("{{ parseInt .Group.word 16 7 }}", "SERVFAIL"),
         ("{{ index .Match 4 }}", "SERVFAIL"),
         ("{{ range 9999 }}{{ range 9999 }}{{ end }}{{ end }}", "SERVFAIL"),
@@ -153,6 +154,8 @@ fn faults_are_refused_at_their_word() {
         ("var len 1", "len", "another name"),
         ("answer {{.Name", "{{.Name", "expected a value or `}}`"),
         ("answer \"{{ if 1 }}\"", "\"{{ if 1 }}\"", "lacks its"),
+        ("answer {{.Message.Extra}}", "{{.Message.Extra}}", "`.Message.Extra` is not supported"),
+        ("answer {{printf`%+d`1}}", "{{printf`%+d`1}}", "`%+` in `printf` is not supported"),
         ("answer \"{{ js 1 }}\"", "\"{{ js 1 }}\"", "`js` is not supported"),
     ] {
         let (word, text) = refusal(&format!("template IN A {{\n{option}\n}}"));

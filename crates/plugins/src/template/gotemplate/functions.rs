@@ -59,12 +59,7 @@ fn equals(values: &[Value<'_>]) -> Result<bool, String> {
 
 fn slice(values: &[Value<'_>]) -> Computed<'static> {
     let bound = |at: usize, default| values.get(at).map_or(Ok(default), |bound| bound.as_int().map(|n| n as usize));
-    let range = bound(1, 0)?..bound(2, values[0].length()?)?;
-    let part = match &values[0] {
-        Value::Text(text) => text.get(range).map(|part| Value::text(part.to_owned())),
-        other => other.as_list()?.get(range).map(|part| Value::List(part.into())),
-    };
-    part.ok_or_else(|| "a bound of `slice` is out of range".to_owned())
+    values[0].slice(bound(1, 0)?..bound(2, values[0].length()?)?)
 }
 
 /// A space goes between two values if neither is a string.

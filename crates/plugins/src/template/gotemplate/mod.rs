@@ -1,4 +1,7 @@
 //! Go's `text/template`, without named templates. Fields are computed only when a template asks for them.
+//!
+//! The `gotmpl` and `gtmpl-ng` crates want all data copied into owned maps for each query. `gotmpl` also has no methods,
+//! which `.Meta "label"` is, and loads a template whose `if` lacks its `end` or that calls an unknown function.
 
 mod functions;
 mod parser;
@@ -26,8 +29,8 @@ pub trait Data<'a> {
 pub struct Program {
     nodes: Vec<Node>,
     variables: usize,
-    /// The fields of the data that it names.
-    pub fields: Vec<String>,
+    /// The fields of the data that it names, each with the member that follows it, if any.
+    pub fields: Vec<(String, Option<String>)>,
 }
 
 enum Node {
@@ -163,9 +166,7 @@ impl<'a> Run<'a, '_> {
             return Ok(Some(member));
         }
         match (self.value(of)?, key) {
-            (Value::Map(map), Value::Text(key)) => {
-                Ok(map.iter().find(|entry| entry.0 == *key).map(|entry| entry.1.clone()))
-            }
+            (map @ Value::Map(_), Value::Text(key)) => Ok(map.entry(key)),
             (Value::Text(text), Value::Int(at)) => {
                 Value::list(text.bytes().map(|byte| Value::Int(byte.into()))).item(*at).map(Some)
             }

@@ -1,8 +1,8 @@
 //! Reads a Go template.
 
-use super::{Node, Program, Term, functions};
+use super::{Node, Program, Term, functions, printf};
 use crate::expression::Value;
-use crate::expression::cursor::{Cursor, is_word_character, parse_prefixed};
+use crate::expression::cursor::{Cursor, is_word_character};
 use crate::flaw::Flaw;
 
 pub fn parse(text: &str) -> Result<Program, Flaw> {
@@ -25,7 +25,7 @@ struct Parser<'a> {
     /// The variables in scope with their numbers. Inside `with` and `range`, `.` is one of them.
     names: Vec<(&'a str, usize)>,
     variables: usize,
-    fields: Vec<String>,
+    fields: Vec<(String, Option<String>)>,
 }
 
 impl<'a> Parser<'a> {
@@ -62,7 +62,7 @@ impl<'a> Parser<'a> {
 
     fn close(&mut self) -> Result<(), Flaw> {
         if !self.cursor.eat("-}}") {
-            return Ok(self.cursor.expect("}}")?);
+            return self.cursor.expect("}}");
         }
         self.cursor.peek();
         Ok(())
@@ -152,6 +152,9 @@ impl<'a> Parser<'a> {
                 _ => Err("only a function takes arguments".into()),
             };
         };
+        if let ("printf", Some(Term::Literal(Value::Text(format)))) = (name, terms.first()) {
+            printf::check(format)?;
+        }
         match name {
             "and" | "or" if !terms.is_empty() => Ok(Term::Decided(name == "or", terms)),
             "index" if (1..=4).contains(&terms.len()) => {
@@ -184,10 +187,14 @@ impl<'a> Parser<'a> {
             self.cursor.descend()?;
             self.cursor.rest = rest;
             if !rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
-                return Err(self.cursor.unexpected("a field's name, or `index` for a number").into());
+                return Err(self.cursor.unexpected("a field's name, or `index` for a number"));
             }
             let name = self.cursor.word().to_owned();
-            self.fields.extend(term.is_none().then(|| name.clone()));
+            match (&term, self.fields.last_mut()) {
+                (None, _) => self.fields.push((name.clone(), None)),
+                (Some(Term::Field(_, None)), Some((_, member))) => *member = Some(name.clone()),
+                _ => {}
+            }
             term = Some(match term {
                 Some(of) => Term::Member(of.into(), Value::text(name)),
                 None => Term::Field(name, None),
@@ -201,12 +208,15 @@ impl<'a> Parser<'a> {
         if self.cursor.rest.starts_with(['"', '`']) {
             return Ok(Value::text(self.cursor.string()?));
         }
+        if self.cursor.rest.starts_with('\'') {
+            return Err(Flaw::unsupported("a character in single quotes"));
+        }
         let sign = if self.cursor.eat("-") { -1 } else { 1 };
         match self.cursor.word() {
-            "" => Err(self.cursor.unexpected("a value or `}}`").into()),
+            "" => Err(self.cursor.unexpected("a value or `}}`")),
             truth @ ("true" | "false") => Ok(Value::Bool(truth == "true")),
             "nil" => Ok(Value::Nil),
-            digits => Ok(Value::Int(sign * parse_prefixed(digits, 8)?)),
+            digits => Ok(Value::Int(sign * self.cursor.integer(digits, 8)?)),
         }
     }
 }

@@ -1,22 +1,41 @@
 //! Go's `fmt.Sprintf`, for strings and integers.
 
 use crate::expression::{MAX_TEXT, Value};
+use crate::flaw::Flaw;
 
-pub fn printf(format: &str, values: &[Value<'_>]) -> Result<String, String> {
-    let (mut out, mut rest, mut values) = (String::new(), format, values.iter());
-    while let Some((plain, directive)) = rest.split_once('%') {
-        out.push_str(plain);
-        let at_verb = directive.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '.');
-        let verb = at_verb.chars().next().ok_or("the format of `printf` ends with `%`")?;
-        rest = &at_verb[verb.len_utf8()..];
-        if verb == '%' {
-            out.push('%');
-        } else {
-            let value = values.next().ok_or("`printf` has too few arguments")?;
-            out.push_str(&field(&directive[..directive.len() - at_verb.len()], verb, value)?);
+const VERBS: &str = "%bdoqstvxX";
+
+/// Splits what follows a `%` into its flags with width and precision, its verb, and the rest.
+fn split_verb(text: &str) -> Result<(&str, char, &str), String> {
+    let (layout, at_verb) = text.split_at(text.find(|c| !matches!(c, '0'..='9' | '-' | '.')).unwrap_or(text.len()));
+    let verb = at_verb.chars().next().ok_or("the format of `printf` ends with `%`")?;
+    Ok((layout, verb, &at_verb[verb.len_utf8()..]))
+}
+
+/// Refuses a format that could never be printed.
+pub fn check(mut format: &str) -> Result<(), Flaw> {
+    while let Some((_, after)) = format.split_once('%') {
+        let verb;
+        (_, verb, format) = split_verb(after)?;
+        if !VERBS.contains(verb) {
+            return Err(Flaw::unsupported(&format!("`%{verb}` in `printf`")));
         }
     }
-    if values.next().is_some() { Err("`printf` has too many arguments".to_owned()) } else { Ok(out + rest) }
+    Ok(())
+}
+
+pub fn printf(mut format: &str, values: &[Value<'_>]) -> Result<String, String> {
+    let (mut out, mut values) = (String::new(), values.iter());
+    while let Some((plain, after)) = format.split_once('%') {
+        out.push_str(plain);
+        let (layout, verb);
+        (layout, verb, format) = split_verb(after)?;
+        match verb {
+            '%' => out.push('%'),
+            _ => out.push_str(&field(layout, verb, values.next().ok_or("`printf` has too few arguments")?)?),
+        }
+    }
+    if values.next().is_some() { Err("`printf` has too many arguments".to_owned()) } else { Ok(out + format) }
 }
 
 /// `layout` is the flags, width and precision.
@@ -49,7 +68,10 @@ fn field(layout: &str, verb: char, value: &Value<'_>) -> Result<String, String> 
     let padding = |filler: &str| filler.repeat(width.saturating_sub(sign.len() + text.chars().count()));
     Ok(match flags {
         _ if flags.contains('-') => [sign, &text, &padding(" ")].concat(),
-        "" => [&padding(" "), sign, &text].concat(),
+        // A precision says how many zeros an integer has.
+        _ if flags.is_empty() || precision.is_some() && matches!(value, Value::Int(_)) => {
+            [&padding(" "), sign, &text].concat()
+        }
         _ => [sign, &padding("0"), &text].concat(),
     })
 }
