@@ -68,13 +68,13 @@ fn paths(target: &Word, environment: &dyn Environment) -> Result<Vec<PathBuf>, D
     }
     let folder = Path::new(target.span.source().name()).parent().unwrap_or(Path::new(""));
     if !written.contains(['*', '?', '[', ']']) {
-        return Ok(vec![clean(&folder.join(written))]);
+        return Ok(vec![clean_path(&folder.join(written))]);
     }
     if written.matches('*').count() > 1 || written.matches('?').count() > 1 || written.contains('[') {
         let fault = target.error(format!("the pattern `{written}` has too many wildcards"));
         return Err(fault.help("a pattern may hold one `*` and one `?`, and no `[ ]`"));
     }
-    let pattern = clean(&Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(written));
+    let pattern = clean_path(&Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(written));
     let mut paths = environment
         .glob(&pattern.to_string_lossy())
         .map_err(|error| target.error(format!("cannot look for `{written}`: {error}")))?;
@@ -97,7 +97,7 @@ fn not_found(target: &Word, path: &Path, snippets: &Snippets) -> Diagnostic {
 }
 
 /// Takes out `.` and `..` without asking the file system, as Go's `filepath.Join` does.
-fn clean(path: &Path) -> PathBuf {
+pub fn clean_path(path: &Path) -> PathBuf {
     let mut cleaned = PathBuf::new();
     for component in path.components() {
         match component {

@@ -147,7 +147,10 @@ impl Lexer {
         }
         let comment = self.take(self.length_until(ends_word), String::new());
         let next = self.text().chars().find(|&c| !c.is_whitespace() || c == '\n');
-        if next.is_some_and(|c| c != '\n' && c != '#') {
+        if comment.span.text()[1..].parse::<u16>().is_ok() {
+            let doubt = comment.warning("this is a comment, not a port");
+            report.add(doubt.help("write a port after `:`, or put a space before a comment's `#`"));
+        } else if next.is_some_and(|c| c != '\n' && c != '#') {
             let doubt = comment.warning("a `#` inside a word hides only the rest of that word, not of the line");
             report.add(doubt.help("put a space before `#` to start a comment, or quote the word to keep it"));
         }

@@ -29,6 +29,7 @@ mod variables;
 pub use diagnostic::{Diagnostic, Severity};
 pub use duration::parse_duration;
 pub use environment::{Environment, System};
+pub use import::clean_path;
 pub use outline::outline;
 pub use parser::{Parsed, parse};
 pub use source::{Source, Span};

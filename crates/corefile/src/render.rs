@@ -1,6 +1,6 @@
 //! A diagnostic with its line of source, for a terminal.
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::diagnostic::{printable, push_printable};
 use crate::{Diagnostic, Severity};
@@ -10,8 +10,15 @@ const CONTEXT: usize = 100;
 
 impl Diagnostic {
     /// Several lines, without a final line break: the message, the source line with the word marked, and the remedy.
+    /// An empty source stands for a whole file, and gets no excerpt.
     pub fn render(&self, colour: bool) -> String {
         let (level, span) = (if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING }, &self.span);
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        let help = self.help.iter().map(|help| Level::HELP.message(printable(help)));
+        if span.source().text().is_empty() {
+            let title = format!("{}: {}", printable(span.source().name()), printable(&self.message));
+            return renderer.render(&[Group::with_title(level.primary_title(title)).elements(help)]);
+        }
         let (text, line) = (span.source().text(), span.line_range());
         let (start, end) = (span.range().start.min(line.end), span.range().end.min(line.end));
         let shown_start = text.ceil_char_boundary(start.saturating_sub(CONTEXT)).max(line.start);
@@ -28,8 +35,8 @@ impl Diagnostic {
         let group = level
             .primary_title(format!("{span}:{}: {}", span.column(), printable(&self.message)))
             .element(excerpt)
-            .elements(self.help.iter().map(|help| Level::HELP.message(printable(help))));
-        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+            .elements(help);
+        renderer.render(&[group])
     }
 }
 

@@ -99,8 +99,10 @@ proptest! {
     #[test]
     fn any_range_can_be_shown(text in soup(), mark in any::<bool>(), start in 0..80usize, end in 0..80usize) {
         let span = Span::new(&Source::new("f", if mark { format!("\u{feff}{text}") } else { text }), start..end);
-        let place = format!("f:{}:{}", span.line(), span.column());
-        prop_assert!(span.error("fault").render(false).contains(&place));
+        let has_lines = !span.source().text().is_empty();
+        let place = if has_lines { format!("f:{}:{}", span.line(), span.column()) } else { "f".into() };
+        let title = format!("error: {place}: fault");
+        prop_assert!(span.error("fault").render(false).starts_with(&title));
     }
 
     #[test]
