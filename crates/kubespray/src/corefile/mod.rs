@@ -3,15 +3,17 @@
 mod aaaa;
 mod cache;
 mod coredns;
+mod variants;
 mod writer;
 
 use std::sync::Arc;
 
 use doorstep_corefile::{Diagnostic, Source, Span};
 
-use crate::settings::{Fragment, Image, Origin, Settings};
-use crate::{StockFaults, place};
-use writer::{Piece, Writer};
+use crate::place;
+use crate::settings::{Image, Origin};
+pub use variants::all;
+use writer::Piece;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -84,66 +86,4 @@ impl Corefile {
         };
         self.pieces.get(next).filter(on_line).or_else(|| self.pieces[..next].last().filter(on_line))
     }
-}
-
-pub fn all(settings: &Settings, stock_faults: StockFaults) -> Vec<Corefile> {
-    let mut corefiles = Vec::new();
-    let mut add = |role, stock: &Image, doorstep: &Option<Image>, write: &dyn Fn(&mut Writer, Program)| {
-        let build = |program, image: &Image, omitted: &[Fragment]| {
-            let mut writer = Writer::new(omitted);
-            write(&mut writer, program);
-            let stock_key = if role == Role::SecondCache { "Corefile-second" } else { "Corefile" };
-            let key = if program == Program::Doorstep { format!("{stock_key}.doorstep") } else { stock_key.into() };
-            let config_map = if role == Role::CoreDns { "coredns" } else { "nodelocaldns" };
-            let source = Source::new(format!("{config_map}/{key}"), writer.text);
-            let hosts = settings.common.hosts.as_ref().map(|hosts| hosts.value.trim_end().to_owned() + "\n");
-            let standby = doorstep.is_some() && program != Program::Doorstep;
-            let hosts_origin = settings.common.hosts.as_ref().map(|hosts| hosts.origin.clone());
-            Corefile {
-                role,
-                program,
-                image: image.clone(),
-                standby,
-                key,
-                source,
-                hosts,
-                hosts_origin,
-                pieces: writer.pieces,
-            }
-        };
-        corefiles.extend(doorstep.as_ref().map(|image| build(Program::Doorstep, image, &[])));
-        let program = if role == Role::CoreDns { Program::CoreDns } else { Program::NodeCache };
-        corefiles.push(loadable(|omitted| build(program, stock, omitted), stock_faults));
-    };
-    if let Some(cache) = &settings.cache {
-        let second = cache.second.as_ref().map(|second| (Role::SecondCache, &second.ports));
-        for (role, ports) in [(Role::Cache, &cache.first)].into_iter().chain(second) {
-            let write = |writer: &mut Writer, program| cache::write(writer, settings, cache, ports, program);
-            add(role, &cache.stock_image, &cache.doorstep_image, &write);
-        }
-    }
-    if let Some(coredns) = &settings.coredns {
-        let write = |writer: &mut Writer, _| coredns::write(writer, &settings.common, coredns);
-        add(Role::CoreDns, &coredns.stock_image, &coredns.doorstep_image, &write);
-    }
-    corefiles
-}
-
-/// Leaves out of a standby Corefile whatever of the user's its image would refuse.
-fn loadable(build: impl Fn(&[Fragment]) -> Corefile, stock_faults: StockFaults) -> Corefile {
-    // A check stops after a hundred errors. Whatever is left after this many is reported.
-    const ROUNDS: usize = 10;
-    let mut omitted = Vec::new();
-    let mut corefile = build(&omitted);
-    for _ in 0..if corefile.standby { ROUNDS } else { 0 } {
-        let faults = stock_faults(&corefile);
-        let refused: Vec<_> =
-            faults.iter().filter_map(|span| corefile.piece(span)?.fragment.as_deref().cloned()).collect();
-        if refused.is_empty() {
-            break;
-        }
-        omitted.extend(refused);
-        corefile = build(&omitted);
-    }
-    corefile
 }

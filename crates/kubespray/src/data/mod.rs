@@ -86,6 +86,17 @@ impl Node {
         }
     }
 
+    /// Whether Jinja's `if` takes it for false.
+    pub fn is_blank(&self) -> bool {
+        match &self.kind {
+            Kind::Null | Kind::Bool(false) | Kind::Integer(0) => true,
+            Kind::Text(text) => text.is_empty(),
+            Kind::List(items) => items.is_empty(),
+            Kind::Map(map) => map.is_empty(),
+            _ => false,
+        }
+    }
+
     /// The first part of this that could not be evaluated.
     pub fn failure(&self) -> Option<&Arc<Failure>> {
         match &self.kind {
@@ -118,7 +129,13 @@ impl Node {
             Kind::Vault(_) | Kind::Broken(_) => "an unreadable value".into(),
             _ => format!("`{}`", python::repr(self)),
         };
-        self.span.error(format!("expected {expected}, found {found}"))
+        let fault = self.span.error(format!("expected {expected}, found {found}"));
+        match &self.kind {
+            Kind::Text(text) if text.contains(" #") || text.contains(" ;") => {
+                fault.help("a comment is part of the value here: move it to a line of its own")
+            }
+            _ => fault,
+        }
     }
 }
 

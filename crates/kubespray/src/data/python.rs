@@ -9,9 +9,12 @@ use crate::limits;
 
 /// The value that `text` spells, or else `text` itself.
 pub fn literal_or_text(text: &str, span: &Span) -> Node {
-    let mut reader = Reader { rest: text, span };
-    let literal = reader.bare_tuple().filter(|_| reader.rest.trim_start().chars().next().is_none_or(|c| c == '#'));
-    literal.unwrap_or_else(|| Node::text(text, span))
+    Reader { rest: text, span, takes_json: false }.whole()
+}
+
+/// The same for what Jinja has printed, where Ansible also takes JSON's `true`, `false` and `null`.
+pub fn printed_or_text(text: &str, span: &Span) -> Node {
+    Reader { rest: text, span, takes_json: true }.whole()
 }
 
 pub fn repr(node: &Node) -> String {
@@ -35,9 +38,16 @@ pub fn repr(node: &Node) -> String {
 struct Reader<'a> {
     rest: &'a str,
     span: &'a Span,
+    takes_json: bool,
 }
 
 impl Reader<'_> {
+    fn whole(mut self) -> Node {
+        let text = self.rest;
+        let literal = self.bare_tuple().filter(|_| self.rest.trim_start().chars().next().is_none_or(|c| c == '#'));
+        literal.unwrap_or_else(|| Node::text(text, self.span))
+    }
+
     fn take(&mut self, mark: char) -> bool {
         self.rest.trim_start().strip_prefix(mark).map(|rest| self.rest = rest).is_some()
     }
@@ -115,6 +125,8 @@ impl Reader<'_> {
         match word {
             "None" => Some(Kind::Null),
             "True" | "False" => Some(Kind::Bool(word == "True")),
+            "null" if self.takes_json => Some(Kind::Null),
+            "true" | "false" if self.takes_json => Some(Kind::Bool(word == "true")),
             _ if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') => None,
             _ if word.contains(['.', 'e', 'E']) => word.parse().ok().map(Kind::Float),
             _ => word.parse().ok().filter(|value| *value == 0 || !unsigned.starts_with('0')).map(Kind::Integer),

@@ -12,35 +12,20 @@ use crate::limits;
 /// Reads the one document of `source`. With `place`, nodes and errors point there, and not into the text.
 pub fn parse(source: &Arc<Source>, place: Option<&Span>) -> Result<Node, Diagnostic> {
     let mut reader = Reader::new(source, place);
-    let mut document = None;
-    loop {
-        match reader.next()? {
-            (Event::StreamEnd { .. }, span) => return Ok(document.unwrap_or_else(|| Node::new(Kind::Null, &span))),
-            (Event::DocumentStart { .. }, span) if document.is_some() => {
-                return Err(span.error("a second YAML document starts here").help("remove the `---`"));
-            }
-            (Event::DocumentStart { .. }, _) => {
-                let first = reader.next()?;
-                document = Some(reader.node(first, 0, false)?);
-            }
-            _ => {}
-        }
+    let document = reader.next_document()?.map(|_| reader.root()).transpose()?;
+    if let Some(start) = reader.next_document()? {
+        return Err(start.error("a second YAML document starts here").help("remove the `---`"));
     }
+    Ok(document.unwrap_or_else(|| Node::new(Kind::Null, &reader.span(None, None))))
 }
 
 /// Reads a stream of documents.
 pub fn parse_all(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
     let (mut reader, mut documents) = (Reader::new(source, None), Vec::new());
-    loop {
-        match reader.next()?.0 {
-            Event::StreamEnd { .. } => return Ok(documents),
-            Event::DocumentStart { .. } => {
-                let first = reader.next()?;
-                documents.push(reader.node(first, 0, false)?);
-            }
-            _ => {}
-        }
+    while reader.next_document()?.is_some() {
+        documents.push(reader.root()?);
     }
+    Ok(documents)
 }
 
 struct Reader<'a> {
@@ -72,16 +57,33 @@ impl<'a> Reader<'a> {
         self.place.cloned().unwrap_or_else(|| Span::new(self.source, range))
     }
 
+    /// Nothing once the stream has ended.
+    fn try_next(&mut self) -> Result<Option<(Event<'a>, Span)>, Diagnostic> {
+        let next = self.parser.next_event().transpose().map_err(|error| {
+            let at = error.marker().byte_offset();
+            let fault = self.span(at, at.map(|at| at + 1)).error(format!("this is not YAML: {}", error.info()));
+            fault.help(remedy(self.source.text()))
+        })?;
+        Ok(next.map(|(event, span)| (event, self.span(span.start.byte_offset(), span.end.byte_offset()))))
+    }
+
     fn next(&mut self) -> Result<(Event<'a>, Span), Diagnostic> {
-        match self.parser.next_event() {
-            Some(Ok((event, span))) => Ok((event, self.span(span.start.byte_offset(), span.end.byte_offset()))),
-            Some(Err(error)) => {
-                let at = error.marker().byte_offset();
-                let fault = self.span(at, at.map(|at| at + 1)).error(format!("this is not YAML: {}", error.info()));
-                Err(fault.help("indent with spaces, and quote a value that holds `: ` or starts with `{{`"))
+        self.try_next()?.ok_or_else(|| self.span(None, None).error("the YAML ends too early"))
+    }
+
+    /// Goes to the start of the next document, if there is one.
+    fn next_document(&mut self) -> Result<Option<Span>, Diagnostic> {
+        while let Some((event, span)) = self.try_next()? {
+            if let Event::DocumentStart { .. } = event {
+                return Ok(Some(span));
             }
-            None => Err(self.span(None, None).error("the YAML ends too early")),
         }
+        Ok(None)
+    }
+
+    fn root(&mut self) -> Result<Node, Diagnostic> {
+        let first = self.next()?;
+        self.node(first, 0, false)
     }
 
     fn node(&mut self, (event, span): (Event<'a>, Span), depth: usize, inert: bool) -> Result<Node, Diagnostic> {
@@ -157,7 +159,28 @@ impl<'a> Reader<'a> {
             merged.extend(own);
             own = merged;
         }
-        Ok(Kind::Map(Arc::new(own)))
+        Ok(tagged_in_json(&own).unwrap_or_else(|| Kind::Map(Arc::new(own))))
+    }
+}
+
+/// The cause may be on an earlier line than the parser's complaint.
+fn remedy(text: &str) -> &'static str {
+    if text.lines().any(|line| line.starts_with("```")) {
+        "remove the lines of ``` that came with the text"
+    } else if text.contains('\u{a0}') {
+        "the file has no-break spaces, as text from a web page does: replace them with plain ones"
+    } else {
+        "indent with spaces, and quote a value that holds `: ` or starts with `{{`"
+    }
+}
+
+/// JSON has no tags, so Ansible writes `!vault` and `!unsafe` as a map with one key.
+fn tagged_in_json(map: &Map) -> Option<Kind> {
+    let (key, entry) = map.first().filter(|_| map.len() == 1)?;
+    match (key.as_str(), &entry.value.kind) {
+        ("__ansible_vault", Kind::Text(text)) => Some(Kind::Vault(text.clone())),
+        ("__ansible_unsafe", Kind::Text(text)) => Some(Kind::Unsafe(text.clone())),
+        _ => None,
     }
 }
 

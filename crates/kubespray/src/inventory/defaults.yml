@@ -89,6 +89,17 @@ defaults:
   dnsautoscaler_image_repo: "{{ kube_image_repo }}/cpa/cluster-proportional-autoscaler"
   dnsautoscaler_image_tag: "v{{ dnsautoscaler_version }}"
 
+  # No DNS object reads these, but a hook or dns_etchosts may.
+  kube_pods_subnet: 10.233.64.0/18
+  kube_pods_subnet_ipv6: fd85:ee78:d8a6:8607::1:0000/112
+  kube_network_plugin: calico
+  kube_proxy_mode: ipvs
+  container_manager: containerd
+  resolvconf_mode: host_resolvconf
+  kube_apiserver_ip: "{{ kube_service_subnets.split(',')[0] | nthhost(1) }}"
+  loadbalancer_apiserver_localhost: "{{ loadbalancer_apiserver is undefined }}"
+  apiserver_loadbalancer_domain_name: "{{ 'localhost' if loadbalancer_apiserver_localhost else loadbalancer_apiserver.address }}"
+
 unset:
   ? coredns_additional_configs
   ? coredns_additional_error_config

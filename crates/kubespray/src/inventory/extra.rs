@@ -12,7 +12,7 @@ use crate::data::{Map, Node, insert, yaml};
 
 pub fn read(argument: &str, vault: &Vault) -> Result<Arc<Map>, Diagnostic> {
     if let Some(path) = argument.strip_prefix('@') {
-        return files::as_variables(&Text::read(Path::new(path), vault)?.yaml()?);
+        return files::as_variables(&Text::read(&files::with_home(Path::new(path)), vault)?.yaml()?);
     }
     let source = Source::new("--extra-vars", argument);
     if argument.starts_with(['{', '[']) {

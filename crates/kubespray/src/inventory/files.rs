@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-use doorstep_corefile::{Diagnostic, Source, Span};
+use doorstep_corefile::{Diagnostic, Source, Span, clean_path};
 
 use crate::data::vault::{self, Vault};
 use crate::data::{Kind, Map, Node, yaml};
@@ -18,11 +18,21 @@ pub fn whole(path: &Path) -> Span {
     Span::new(&Source::new(path.to_string_lossy(), ""), 0..0)
 }
 
-fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Diagnostic {
-    move |error| whole(path).error(format!("cannot read `{}`: {error}", path.display()))
+/// As Ansible makes it: without `..`, and with links left as they are.
+pub fn absolute(path: &Path) -> Option<PathBuf> {
+    std::path::absolute(path).ok().map(|path| clean_path(&path))
 }
 
-pub fn bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
+/// The shell leaves a `~` as it is after `@`, and in a quoted variable.
+pub fn with_home(path: &Path) -> PathBuf {
+    path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or_else(|| path.into())
+}
+
+fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Diagnostic {
+    move |error| whole(path).error(format!("cannot read this: {error}"))
+}
+
+fn bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let mut bytes = Vec::with_capacity(4096);
     let limit = limits::FILE_BYTES as u64 + 1;
     File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).map_err(unreadable(path))?;
@@ -100,7 +110,7 @@ pub fn extension(path: &Path) -> &str {
     path.extension().map_or("", |extension| extension.to_str().unwrap_or("?"))
 }
 
-const EXTENSIONS: [&str; 4] = ["", "yml", "yaml", "json"];
+pub const EXTENSIONS: [&str; 4] = ["", "yml", "yaml", "json"];
 
 /// The variables that `folder` has for a group, host or role, a map for each file. As in Ansible, only the first that
 /// exists of `NAME`, `NAME.yml`, `NAME.yaml` and `NAME.json` counts.

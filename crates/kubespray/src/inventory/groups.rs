@@ -136,6 +136,12 @@ impl Groups {
         deepened.map_or(Ok(()), |group| Err(self.group_name(group)))
     }
 
+    /// The host whose values the DNS objects take. Before [`Groups::finish`], the group may have only its old name.
+    pub fn first_control_plane(&self) -> Option<usize> {
+        let first = |name| self.hosts_of(self.groups.get_index_of(name)?).first().copied();
+        first("kube_control_plane").or_else(|| first("kube-master"))
+    }
+
     pub fn group_name(&self, group: usize) -> &str {
         self.groups.get_index(group).map_or("", |(name, _)| name)
     }

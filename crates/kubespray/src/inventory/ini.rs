@@ -56,7 +56,8 @@ pub fn read(text: &Text, groups: &mut Groups) -> Result<(), Diagnostic> {
                 groups.groups[group].variables.push(Arc::new(variables));
             }
             Section::Hosts => {
-                let words = shlex::split(line).ok_or_else(|| at.error("a quote on this line is never closed"))?;
+                let words = shlex::split(before_comment(line))
+                    .ok_or_else(|| at.error("a quote on this line is never closed"))?;
                 let Some((pattern, assignments)) = words.split_first() else { continue };
                 if pattern.ends_with(':') || pattern == "---" {
                     return Err(at.error("this looks like YAML").help("give the file a name that ends in `.yml`"));
@@ -75,6 +76,23 @@ pub fn read(text: &Text, groups: &mut Groups) -> Result<(), Diagnostic> {
     let Some((group, at)) = mentioned.into_iter().find(|(group, _)| !declared.contains(group)) else { return Ok(()) };
     let name = groups.group_name(group);
     Err(at.error(format!("there is no group `{name}`")).help(format!("mend the name, or add a section `[{name}]`")))
+}
+
+/// On a host's line, a `#` outside quotes starts a comment even within a word.
+fn before_comment(line: &str) -> &str {
+    let (mut quote, mut escaped) = (None, false);
+    let start = line.find(|character| {
+        match (character, quote) {
+            _ if std::mem::take(&mut escaped) => {}
+            ('#', None) => return true,
+            ('\\', None | Some('"')) => escaped = true,
+            ('"' | '\'', None) => quote = Some(character),
+            _ if quote == Some(character) => quote = None,
+            _ => {}
+        }
+        false
+    });
+    &line[..start.unwrap_or(line.len())]
 }
 
 fn header<'a>(header: &'a str, at: &Span) -> Result<(&'a str, Section), Diagnostic> {

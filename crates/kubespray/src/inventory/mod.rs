@@ -19,7 +19,6 @@ use crate::data::vault::Vault;
 use crate::data::{Entry, Map};
 use groups::{ALL, Groups};
 use roles::Roles;
-use sources::Sources;
 
 /// Maps of variables, from the weakest to the strongest.
 type Layers = Vec<Arc<Map>>;
@@ -51,26 +50,22 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn read(request: &Request, warnings: &mut Vec<Diagnostic>) -> Result<Inventory, Diagnostic> {
-        let passwords = request.vault_password_files.iter().map(|path| files::password(path));
+        let passwords = request.vault_password_files.iter().map(|path| files::password(&files::with_home(path)));
         let vault = Vault { passwords: passwords.collect::<Result<_, _>>()? };
-        let mut sources = Sources { vault: &vault, groups: Groups::new(), warnings };
-        request.inventories.iter().try_for_each(|path| sources.read(path, 0))?;
-        let mut groups = sources.groups;
+        let mut groups = sources::read(&request.inventories, &vault, warnings)?;
 
         let whole = files::whole(request.inventories.first().map_or(Path::new("-i"), PathBuf::as_path));
         groups.finish().map_err(|group| {
             let fault = whole.error(format!("the group `{group}` is among its own children, or nested too deep"));
             fault.help("look through the `children` that lead to it")
         })?;
-        let control_plane = groups.groups.get_index_of("kube_control_plane").map(|group| groups.hosts_of(group));
-        let first_control_plane = control_plane.and_then(|hosts| hosts.first().copied()).ok_or_else(|| {
-            whole
-                .error("no host is in the group `kube_control_plane`")
-                .help("give -i a Kubespray hosts file, or its folder")
+        let first_control_plane = groups.first_control_plane().ok_or_else(|| {
+            let fault = whole.error("no host is in the group `kube_control_plane`");
+            fault.help("give -i a Kubespray hosts file that lists one, or its folder")
         })?;
 
         let folder = |path: &PathBuf| if path.is_dir() { path.clone() } else { path.with_file_name("") };
-        let folders: Vec<PathBuf> = request.inventories.iter().map(folder).collect();
+        let folders: Vec<PathBuf> = request.inventories.iter().filter(|path| path.exists()).map(folder).collect();
         let inventory = Inventory {
             extra: request.extra_vars.iter().map(|text| extra::read(text, &vault)).collect::<Result<_, _>>()?,
             roles: Roles::read(request.kubespray.as_deref())?,

@@ -1,6 +1,6 @@
 //! The variables that Kubespray's roles bring.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use doorstep_corefile::{Diagnostic, Source, Span};
@@ -21,6 +21,8 @@ pub struct Roles {
     pub secondary: Arc<Map>,
     /// The variables that rendering reads.
     pub known: Vec<String>,
+    /// The folder of the checkout's playbooks.
+    pub playbooks: Option<PathBuf>,
     sources: Vec<Arc<Source>>,
 }
 
@@ -45,7 +47,8 @@ impl Roles {
         }
         let firsts = defaults.iter().chain(&fixed).filter_map(|map| map.first());
         let sources = firsts.map(|(_, entry)| entry.key.span.source().clone()).collect();
-        Ok(Roles { defaults, fixed, secondary: section("secondary")?, known, sources })
+        let playbooks = checkout.and_then(|checkout| files::absolute(&checkout.join("playbooks")));
+        Ok(Roles { defaults, fixed, secondary: section("secondary")?, known, playbooks, sources })
     }
 
     /// Whether `span` is in one of Kubespray's files, and not in the user's.

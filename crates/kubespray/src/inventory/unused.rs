@@ -19,11 +19,15 @@ impl Inventory {
         }
         self.set_for_others(&mut warnings);
         self.shadowed_files(&mut warnings);
+        self.misnamed_files(&mut warnings);
         warnings
     }
 
     fn nearly_known(&self, name: &str) -> Option<&str> {
-        let lowercase = name.to_lowercase();
+        let lowercase = name.trim().to_lowercase().replace('-', "_");
+        if let Some(meant) = self.roles.known.iter().find(|known| **known == lowercase) {
+            return (meant != name).then_some(meant);
+        }
         let slips = match lowercase.len() {
             _ if lowercase.starts_with("nodelocaldns_") || lowercase.starts_with("doorstep_") => 3,
             0..12 => 1,
@@ -31,7 +35,7 @@ impl Inventory {
         };
         let candidates = self.dns_variables().filter(|known| known.len().abs_diff(name.len()) <= slips);
         let (distance, meant) = candidates.map(|known| (strsim::osa_distance(&lowercase, known), known)).min()?;
-        let is_real = meant == name || strongest(&self.roles.defaults, name).is_some();
+        let is_real = strongest(&self.roles.defaults, name).is_some();
         (distance <= slips && !is_real).then_some(meant)
     }
 
@@ -67,6 +71,20 @@ impl Inventory {
                     let message = format!("Ansible does not read this file, since `{}` exists", read.display());
                     files::whole(&path).warning(message).help("move its variables there")
                 }));
+            }
+        }
+    }
+
+    /// `group_vars/k8s-cluster` is left from an older Kubespray, and counts only if the hosts file has that group.
+    fn misnamed_files(&self, warnings: &mut Vec<Diagnostic>) {
+        let paths =
+            self.folders.iter().flat_map(|folder| files::entries(&folder.join("group_vars")).unwrap_or_default());
+        for path in paths {
+            let group = path.file_stem().unwrap_or_default().to_string_lossy();
+            if !self.groups.groups.contains_key(&*group) && strsim::osa_distance(&group, "k8s_cluster") <= 2 {
+                let doubt = files::whole(&path)
+                    .warning(format!("Ansible does not read this, since there is no group `{group}`"));
+                warnings.push(doubt.help("did you mean `k8s_cluster`?"));
             }
         }
     }

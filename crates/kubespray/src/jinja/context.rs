@@ -1,45 +1,43 @@
-//! What a template sees: variables, Ansible's magic variables and lookups.
+//! What a template sees: the inventory's variables, and Ansible's magic ones.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use doorstep_corefile::Span;
 use indexmap::{IndexMap, IndexSet};
-use minijinja::value::{Enumerator, Object};
-use minijinja::{Error, ErrorKind, Value};
+use minijinja::value::{Enumerator, Object, ObjectRepr};
+use minijinja::{Error, State, Value};
 
-use super::{Evaluator, cause, invalid, runaway};
+use super::{Evaluator, invalid, lock};
 use crate::data::{Failure, Kind};
-use crate::inventory::Scope;
-use crate::place;
+use crate::inventory::{Scope, files};
 
-/// The starts of names that only a run of Ansible can give. Taking them for undefined could choose a wrong default.
-const FACTS: [&str; 20] = [
-    "facts",
-    "all_ipv",
-    "architecture",
-    "default_ipv",
-    "distribution",
-    "dns",
-    "domain",
-    "env",
-    "eth",
-    "fqdn",
-    "hostname",
-    "interfaces",
-    "kernel",
-    "local",
-    "machine",
-    "mem",
-    "nodename",
-    "os_family",
-    "processor",
-    "system",
+/// Names after `ansible_` that an inventory sets. All others are facts, or tell of the run.
+const CONNECTION: [&str; 6] = ["connection", "host", "password", "port", "python_interpreter", "user"];
+/// What Ansible sets for a play, and the facts that Kubespray's tasks set.
+const SET_IN_A_RUN: [&str; 9] = [
+    "fallback_ip",
+    "fallback_ip6",
+    "main_access_ip",
+    "main_access_ips",
+    "main_ip",
+    "main_ips",
+    "play_hosts",
+    "playbook_dir",
+    "role_path",
 ];
 
+/// Taking such a name for undefined could choose a wrong default.
+fn needs_a_run(name: &str) -> bool {
+    match name.strip_prefix("ansible_") {
+        Some(rest) => !CONNECTION.contains(&rest) && !rest.starts_with("ssh_") && !rest.starts_with("become"),
+        None => SET_IN_A_RUN.contains(&name),
+    }
+}
+
 pub struct Context {
-    evaluator: Arc<Evaluator>,
-    scope: Scope,
+    pub evaluator: Arc<Evaluator>,
+    pub scope: Scope,
     seen: Arc<Mutex<Seen>>,
 }
 
@@ -56,8 +54,14 @@ impl Context {
         Context { evaluator: evaluator.clone(), scope, seen: Arc::default() }
     }
 
+    /// The one that a template is running with.
+    pub fn of(state: &State) -> Result<Arc<Context>, Error> {
+        let context = state.lookup("vars").and_then(|vars| Some(vars.downcast_object_ref::<Vars>()?.0.clone()));
+        context.ok_or_else(|| invalid("`vars` is Ansible's own; give that variable another name"))
+    }
+
     fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.seen)
     }
 
     pub fn last_written(&self) -> Option<Span> {
@@ -67,10 +71,12 @@ impl Context {
     fn magic(self: &Arc<Self>, name: &str) -> Option<Value> {
         let inventory = &self.evaluator.inventory;
         let (groups, host) = (&inventory.groups, inventory.host(self.scope));
-        let file = || std::path::absolute(&groups.hosts[host].file).ok();
+        let file = || files::absolute(&groups.hosts[host].file);
         let text = |path: &Path| Value::from(path.to_string_lossy());
         match name {
             "hostvars" => Some(Value::from_object(HostVars(self.clone()))),
+            "vars" => Some(Value::from_object(Vars(self.clone()))),
+            "playbook_dir" if !inventory.is_extra(name) => inventory.roles.playbooks.as_deref().map(text),
             "inventory_hostname" => Some(groups.host_name(host).into()),
             "inventory_hostname_short" => groups.host_name(host).split('.').next().map(Value::from),
             "inventory_file" => file().as_deref().map(text),
@@ -92,45 +98,11 @@ impl Context {
         }
     }
 
-    fn why_undefined(&self, error: &Error) -> Option<Arc<Failure>> {
+    pub fn why_undefined(&self, error: &Error) -> Option<Arc<Failure>> {
         let seen = self.seen();
         let Some(detail) = error.detail() else { return seen.undefined.values().last().cloned() };
         let quoted = detail.split('`').nth(1)?;
         quoted.split(|c: char| !c.is_alphanumeric() && c != '_').find_map(|name| seen.undefined.get(name).cloned())
-    }
-
-    /// Says why the template `source`, written at `span`, failed. `is_default` if that is not where it is written.
-    pub fn explain(&self, error: &Error, source: &str, span: &Span, is_default: bool) -> Arc<Failure> {
-        let undefined = error.kind() == ErrorKind::UndefinedError;
-        if let Some(cause) = cause(error).or_else(|| undefined.then(|| self.why_undefined(error))?) {
-            return cause;
-        }
-        let range = error.range().filter(|range| source.get(range.clone()).is_some()).unwrap_or(0..0);
-        let at = if is_default { span.clone() } else { place::locate(span, source, range.clone()) };
-        let reason = error.detail().map_or_else(|| error.kind().to_string(), String::from);
-        let diagnostic = match error.kind() {
-            ErrorKind::OutOfFuel => runaway(&at),
-            ErrorKind::SyntaxError if source[range.start..].starts_with(['.', '$']) => at
-                .error("Ansible reads `{{ }}` as Jinja, but this is a Go template")
-                .help("put it between `{% raw %}` and `{% endraw %}`, or tag the whole value `!unsafe`"),
-            ErrorKind::SyntaxError => at
-                .error(format!("this is not Jinja: {reason}"))
-                .help("put text that is not meant for Jinja between `{% raw %}` and `{% endraw %}`"),
-            _ if is_default => {
-                at.error(format!("Kubespray's default `{source}` fails with this value: {reason}")).help(
-                    "mend the value or set the variable itself; for another release of Kubespray, give --kubespray DIR",
-                )
-            }
-            ErrorKind::UndefinedError => at
-                .error(reason)
-                .help("define it, or give it with -e; for one of Kubespray's own variables, give --kubespray DIR"),
-            ErrorKind::UnknownFilter
-            | ErrorKind::UnknownTest
-            | ErrorKind::UnknownFunction
-            | ErrorKind::UnknownMethod => at.error(format!("not supported: {reason}")).help("give the value with -e"),
-            _ => at.error(format!("this cannot be evaluated: {reason}")),
-        };
-        Arc::new(Failure { diagnostic, undefined })
     }
 }
 
@@ -141,11 +113,8 @@ impl Object for Context {
             return Some(magic);
         }
         let Some((node, value)) = self.evaluator.resolve(self.scope, name) else {
-            let fact =
-                name.strip_prefix("ansible_").is_some_and(|rest| FACTS.iter().any(|start| rest.starts_with(start)));
-            let unknowable = fact || name == "playbook_dir";
-            return unknowable
-                .then(|| invalid(format!("only a run of Ansible knows `{name}`; give it with -e")).into());
+            let unknown = || invalid(format!("only a run of Ansible knows `{name}`; give it with -e")).into();
+            return needs_a_run(name).then(unknown);
         };
         let mut seen = self.seen();
         if !self.evaluator.inventory.roles.hold(&node.span) {
@@ -165,6 +134,20 @@ impl Object for Context {
         let Scope::Host(host) = self.scope else { return Enumerator::Empty };
         let names: IndexSet<&str> = self.evaluator.inventory.written(host).map(|(name, _)| name.as_str()).collect();
         Enumerator::Values(names.into_iter().chain(["inventory_hostname"]).map(Value::from).collect())
+    }
+}
+
+/// Gives a variable by its name. It cannot be listed, since most of Kubespray's variables are unknown here.
+#[derive(Debug)]
+struct Vars(Arc<Context>);
+
+impl Object for Vars {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Plain
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        self.0.get_value(key)
     }
 }
 

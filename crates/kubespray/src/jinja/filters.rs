@@ -45,6 +45,20 @@ pub fn add(environment: &mut Environment<'static>) {
     environment.add_filter("difference", |state: &State, first: Value, second: Value| {
         Ok::<Value, Error>((&set(state, &first)? - &set(state, &second)?).into_iter().collect())
     });
+    environment.add_filter("subelements", |state: &State, list: Value, key: Value| {
+        let mut pairs = Vec::new();
+        for item in items(state, &list)? {
+            let parts = items(state, &item.get_item(&key)?)?;
+            pairs.extend(parts.into_iter().map(|part| Value::from_iter([item.clone(), part])));
+        }
+        Ok::<_, Error>(pairs)
+    });
+    environment.add_test("truthy", |value: Value| defined(value).map(|value| value.is_true()));
+    environment.add_test("falsy", |value: Value| defined(value).map(|value| !value.is_true()));
+    // Whatever has a length and items, as in Python.
+    environment.add_test("sequence", |value: Value| {
+        is_list(&value) || matches!(value.kind(), ValueKind::String | ValueKind::Map)
+    });
     environment
         .add_test("contains", |state: &mut State, list: Value, item: Value| state.perform_test("in", &[item, list]));
 }
@@ -72,7 +86,7 @@ fn set(state: &State, list: &Value) -> Result<IndexSet<Value>, Error> {
     Ok(paid(state, list)?.try_iter()?.collect())
 }
 
-fn entries(state: &State, map: &Value) -> Result<IndexMap<Value, Value>, Error> {
+pub fn entries(state: &State, map: &Value) -> Result<IndexMap<Value, Value>, Error> {
     if defined(map.clone())?.kind() != ValueKind::Map {
         return Err(invalid(format!("expected a map, found a {}", map.kind())));
     }

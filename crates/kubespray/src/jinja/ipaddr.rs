@@ -21,16 +21,17 @@ pub fn add(environment: &mut Environment<'static>) {
             let index = integer(index)?;
             network(range).map(|range| or_false(nth(range, index).map(|address| address.to_string())))
         });
+        environment.add_filter(format!("{prefix}next_nth_usable"), next_nth_usable);
         environment.add_filter(format!("{prefix}ipmath"), |address: Value, amount: Value| {
-            let address = network(address)?.addr();
-            let sum = number(address).checked_add_signed(integer(amount)?.into()).and_then(|sum| like(address, sum));
+            let sum = plus(network(address)?.addr(), integer(amount)?);
             sum.map(|sum| sum.to_string()).ok_or_else(|| invalid("the sum is no address"))
         });
     }
 }
 
 fn parse(text: &str) -> Option<IpNet> {
-    text.parse().ok().or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from))
+    let Some((address, mask)) = text.split_once('/') else { return text.parse::<IpAddr>().ok().map(IpNet::from) };
+    text.parse().ok().or_else(|| IpNet::with_netmask(address.parse().ok()?, mask.parse().ok()?).ok())
 }
 
 fn network(value: Value) -> Result<IpNet, Error> {
@@ -63,10 +64,39 @@ fn like(model: IpAddr, number: u128) -> Option<IpAddr> {
     }
 }
 
+fn plus(address: IpAddr, amount: i64) -> Option<IpAddr> {
+    like(address, number(address).checked_add_signed(amount.into())?)
+}
+
 /// A negative index counts from the end.
 fn nth(range: IpNet, index: i64) -> Option<IpAddr> {
     let (base, offset) = if index < 0 { (range.broadcast(), index + 1) } else { (range.network(), index) };
-    like(base, number(base).checked_add_signed(offset.into())?).filter(|address| range.contains(address))
+    plus(base, offset).filter(|address| range.contains(address))
+}
+
+/// The first and the last address that a host may have.
+fn usable(range: IpNet) -> Option<[IpAddr; 2]> {
+    match range.max_prefix_len() - range.prefix_len() {
+        0 => None,
+        1 => Some([range.network(), range.broadcast()]),
+        _ => Some([nth(range, 1)?, nth(range, -2)?]),
+    }
+}
+
+fn next_nth_usable(range: Value, offset: Value) -> Result<Option<String>, Error> {
+    let range = network(range)?;
+    let is_usable = |address: &IpAddr| usable(range).is_some_and(|[first, last]| (first..=last).contains(address));
+    Ok(plus(range.addr(), integer(offset)?).filter(is_usable).map(|address| address.to_string()))
+}
+
+fn reverse_name(address: IpAddr) -> String {
+    match address {
+        IpAddr::V4(address) => format!("{}.in-addr.arpa.", Ipv4Addr::from_bits(address.to_bits().swap_bytes())),
+        IpAddr::V6(address) => {
+            format!("{:032x}", address.to_bits()).chars().rev().flat_map(|digit| [digit, '.']).collect::<String>()
+                + "ip6.arpa."
+        }
+    }
 }
 
 /// Gives `false` for what does not fit the query, and drops such items from a list.
@@ -88,8 +118,13 @@ fn answer(range: IpNet, written: Value, query: &str) -> Result<Value, Error> {
     let spare_bits = range.max_prefix_len() - range.prefix_len();
     let is_host = spare_bits <= 1 || range.addr() != range.network();
     Ok(match query {
-        "" => written,
-        "address" => (is_host || range.addr().is_ipv6()).then(|| range.addr().to_string()).into(),
+        "" if written.as_str().is_some_and(|text| text.contains('/')) => range.to_string().into(),
+        "" => range.addr().to_string().into(),
+        "address" | "ip" => (is_host || range.addr().is_ipv6()).then(|| range.addr().to_string()).into(),
+        "first_usable" => usable(range).map(|[first, _]| first.to_string()).into(),
+        "last_usable" => usable(range).map(|[_, last]| last.to_string()).into(),
+        "revdns" => reverse_name(range.addr()).into(),
+        "subnet" | "network/prefix" => range.trunc().to_string().into(),
         "host" => is_host.then(|| range.to_string()).into(),
         "net" => (spare_bits > 0 && range.addr() == range.network()).then(|| range.to_string()).into(),
         "netmask" => range.netmask().to_string().into(),

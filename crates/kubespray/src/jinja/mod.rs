@@ -2,22 +2,30 @@
 
 mod context;
 mod convert;
-mod dialect;
+mod environment;
+mod failure;
 mod filters;
+mod growing;
 mod ipaddr;
+mod lookup;
+mod regex_filters;
 mod text_filters;
+mod translate;
 
 use std::collections::HashMap;
-use std::error::Error as _;
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use doorstep_corefile::{Diagnostic, Span};
 use minijinja::{Environment, Error, ErrorKind, Value};
 
-use crate::data::{Entry, Failure, Kind, NODE_SIZE, Node, python, yaml};
+use crate::data::{Entry, Kind, NODE_SIZE, Node, python, yaml};
+use crate::inventory::files::Text;
 use crate::inventory::{Inventory, Scope};
 use crate::limits;
 use context::Context;
+use failure::runaway;
+use translate::{Backslash, translate};
 
 /// What starting a template costs, and what opening a vault value does, in Jinja steps.
 const TEMPLATE_FUEL: u64 = 50;
@@ -43,7 +51,7 @@ struct Progress {
 
 impl Evaluator {
     pub fn new(inventory: Inventory) -> Arc<Evaluator> {
-        let environment = dialect::environment();
+        let environment = environment::new();
         let environments = FUEL_TIERS.map(|fuel| {
             let mut environment = environment.clone();
             environment.set_fuel(Some(fuel));
@@ -53,7 +61,7 @@ impl Evaluator {
     }
 
     fn progress(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.progress)
     }
 
     /// The variable's value, in which whatever could not be evaluated is [`Kind::Broken`].
@@ -75,16 +83,34 @@ impl Evaluator {
         if let Some(done) = self.progress().done.get(&key) {
             return Some(done.clone());
         }
-        let evaluated = self.inventory.find(scope, name).transpose()?.and_then(|entry| {
-            self.enter(&key, &entry.value)?;
-            let node = self.evaluate(scope, &entry.value);
-            self.progress().under_way.pop();
-            self.admit(&node, &entry.value.span).map(|()| node)
-        });
+        let entry = self.inventory.find(scope, name).transpose()?;
+        let evaluated =
+            entry.and_then(|entry| self.guarded(&key, &entry.value, || Ok(self.evaluate(scope, &entry.value))));
         let node = evaluated.unwrap_or_else(Node::broken);
         let done = (node.clone(), convert::to_value(&node));
         self.progress().done.insert(key, done.clone());
         Some(done)
+    }
+
+    /// Evaluates what `key` names, unless that is under way already or past the limits.
+    fn guarded(
+        &self,
+        key: &(Scope, String),
+        written: &Node,
+        evaluate: impl FnOnce() -> Result<Node, Diagnostic>,
+    ) -> Result<Node, Diagnostic> {
+        self.enter(key, written)?;
+        let node = evaluate();
+        self.progress().under_way.pop();
+        node.and_then(|node| self.admit(&node, &written.span).map(|()| node))
+    }
+
+    /// The text of a file that a lookup names.
+    fn read(&self, path: &Path) -> Result<Node, Diagnostic> {
+        let Text { source, place } = Text::read(path, &self.inventory.vault)?;
+        let fuel = TEMPLATE_FUEL + if place.is_some() { VAULT_FUEL } else { 0 };
+        let node = Node::text(source.text(), &place.unwrap_or_else(|| Span::new(&source, 0..source.text().len())));
+        self.spend(fuel, &node.span).and_then(|()| self.admit(&node, &node.span)).map(|()| node)
     }
 
     fn enter(&self, key: &(Scope, String), written: &Node) -> Result<(), Diagnostic> {
@@ -122,7 +148,7 @@ impl Evaluator {
     fn evaluate(self: &Arc<Self>, scope: Scope, node: &Node) -> Node {
         let kind = match &node.kind {
             Kind::Text(text) if ["{{", "{%", "{#"].iter().any(|mark| text.contains(mark)) => {
-                return self.template(scope, text, &node.span).unwrap_or_else(Node::broken);
+                return self.template(scope, text, &node.span, Backslash::Plain).unwrap_or_else(Node::broken);
             }
             Kind::Unsafe(text) => Kind::Text(text.clone()),
             Kind::Vault(sealed) => {
@@ -142,7 +168,13 @@ impl Evaluator {
         Node::new(kind, &node.span)
     }
 
-    fn template(self: &Arc<Self>, scope: Scope, text: &str, written: &Span) -> Result<Node, Diagnostic> {
+    fn template(
+        self: &Arc<Self>,
+        scope: Scope,
+        text: &str,
+        written: &Span,
+        backslash: Backslash,
+    ) -> Result<Node, Diagnostic> {
         self.spend(TEMPLATE_FUEL + (text.len() / NODE_SIZE) as u64, written)?;
         // A lone variable keeps its type, and its places, so that messages point to where the value was written.
         let lone = text.strip_prefix("{{").and_then(|rest| rest.trim_end_matches('\n').strip_suffix("}}"));
@@ -154,7 +186,7 @@ impl Evaluator {
         }
 
         let context = Arc::new(Context::new(self, scope));
-        let source = dialect::translate(text);
+        let source = translate(text, backslash);
         let rendered = self.run(&source, &Value::from_dyn_object(context.clone()));
         // A default is blamed on the user's value that went into it.
         let blamed = context.last_written().filter(|_| self.inventory.roles.hold(written));
@@ -162,7 +194,8 @@ impl Evaluator {
         let output = match rendered {
             Ok(output) => output,
             Err(error) => {
-                return Ok(Node::new(Kind::Broken(context.explain(&error, &source, span, blamed.is_some())), span));
+                let failure = failure::explain(&error, &context, &source, span, blamed.is_some());
+                return Ok(Node::new(Kind::Broken(failure), span));
             }
         };
         let newlines = |text: &str| text.len() - text.trim_end_matches('\n').len();
@@ -190,21 +223,16 @@ impl Evaluator {
 /// Jinja gives text. Ansible makes a list, map or boolean of text that spells one.
 fn typed(text: &str, span: &Span) -> Node {
     if text.starts_with(['[', '{']) || text == "True" || text == "False" {
-        python::literal_or_text(text, span)
+        python::printed_or_text(text, span)
     } else {
         Node::text(text, span)
     }
 }
 
-fn runaway(at: &Span) -> Diagnostic {
-    at.error("this takes too many Jinja steps, or makes too much data").help("look for a runaway loop or repetition")
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::InvalidOperation, message.into())
-}
-
-/// The failure of another variable, if that is what `error` comes from.
-fn cause(error: &Error) -> Option<Arc<Failure>> {
-    std::iter::successors(error.source(), |error| (*error).source()).find_map(|error| error.downcast_ref().cloned())
 }

@@ -1,33 +1,28 @@
-//! Ansible's filters and tests for text.
+//! Ansible's filters and tests for text, and the methods of Python's strings.
 
-use std::cell::RefCell;
 use std::cmp::Ordering;
-use std::collections::hash_map::{Entry, HashMap};
-use std::rc::Rc;
 
 use doorstep_corefile::Source;
-use minijinja::value::Kwargs;
-use minijinja::{Environment, Error, State, Value};
-use regex::{Captures, Regex, RegexBuilder};
+use minijinja::value::{Kwargs, from_args};
+use minijinja::{Environment, Error, State, Value, filters};
 
 use super::convert::{to_node, to_value};
 use super::filters::defined;
 use super::invalid;
 use crate::data::{NODE_SIZE, yaml};
 
-/// What compiling a pattern costs, in Jinja steps.
-const PATTERN_FUEL: u64 = 10_000;
-
-/// A regular expression, and whether it ignores case and is multi-line.
-type Pattern = (String, [bool; 2]);
-
-thread_local! {
-    /// A loop over all hosts uses the same pattern thousands of times.
-    static COMPILED: RefCell<HashMap<Pattern, Rc<Regex>>> = RefCell::default();
-}
-
 pub fn add(environment: &mut Environment<'static>) {
     environment.add_filter("basename", |path: &str| path.rsplit('/').next().map(String::from));
+    environment.add_filter("dirname", |path: &str| match path.rsplit_once('/') {
+        Some(("", _)) => "/".to_owned(),
+        parts => parts.map_or("", |(folder, _)| folder).to_owned(),
+    });
+    environment.add_filter("indent", indent);
+    environment.add_filter("int", |state: &State, value: Value, default: Option<Value>, options: Kwargs| {
+        let default = default.or(options.get("default")?).unwrap_or(0.into());
+        let value = value.as_str().map_or(value.clone(), |text| text.trim().into());
+        filters::int(state, &value, Some(default), None, options)
+    });
     environment.add_filter("b64decode", |text: &str| {
         let bytes = data_encoding::BASE64_MIME.decode(text.as_bytes()).map_err(|error| invalid(error.to_string()));
         bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
@@ -35,19 +30,6 @@ pub fn add(environment: &mut Environment<'static>) {
     environment.add_filter("to_json", |value: Value| to_node(&value).map(|node| node.to_json().to_string()));
     environment.add_filter("from_json", from_yaml);
     environment.add_filter("from_yaml", from_yaml);
-    environment.add_filter("regex_replace", regex_replace);
-    environment.add_filter("regex_search", |state: &State, text: Value, pattern: &str, options: Kwargs| {
-        let text = string(text)?;
-        Ok::<_, Error>(compile(state, pattern, &options)?.find(&text).map(|found| found.as_str().to_owned()))
-    });
-    environment.add_filter("regex_findall", |state: &State, text: Value, pattern: &str, options: Kwargs| {
-        Ok::<Value, Error>(compile(state, pattern, &options)?.captures_iter(&string(text)?).map(groups).collect())
-    });
-    for (name, anchor) in [("match", r"\A"), ("search", "")] {
-        environment.add_test(name, move |state: &State, text: Value, pattern: &str, options: Kwargs| {
-            Ok::<_, Error>(compile(state, &format!("{anchor}(?:{pattern})"), &options)?.is_match(&string(text)?))
-        });
-    }
     environment.add_test("version", version);
     environment.add_test("version_compare", version);
 }
@@ -57,6 +39,38 @@ pub fn string(value: Value) -> Result<String, Error> {
     node.as_scalar().ok_or_else(|| invalid(node.mismatch("text").message))
 }
 
+pub fn method(state: &mut State, value: &Value, name: &str, arguments: &[Value]) -> Result<Value, Error> {
+    let part = || from_args::<(&str,)>(arguments).map(|(part,)| part);
+    match (value.as_str(), name) {
+        (Some(text), "removeprefix") => Ok(text.strip_prefix(part()?).unwrap_or(text).into()),
+        (Some(text), "removesuffix") => Ok(text.strip_suffix(part()?).unwrap_or(text).into()),
+        (Some(text), "rsplit") => {
+            let (separator, most): (&str, Option<usize>) = from_args(arguments)?;
+            let parts: Vec<&str> = text.rsplitn(most.unwrap_or(text.len()).saturating_add(1), separator).collect();
+            state.consume_fuel(parts.len() as u64)?;
+            Ok(parts.into_iter().rev().collect())
+        }
+        _ => minijinja_contrib::pycompat::unknown_method_callback(state, value, name, arguments),
+    }
+}
+
+/// The engine's own drops the last line break, which would join a hook to what follows it.
+fn indent(
+    state: &State,
+    text: Value,
+    width: Option<usize>,
+    first: Option<bool>,
+    options: Kwargs,
+) -> Result<String, Error> {
+    let (text, width) = (string(text)?, width.or(options.get("width")?).unwrap_or(4));
+    let first = first.or(options.get("first")?).unwrap_or(false);
+    options.assert_all_used()?;
+    state.consume_fuel((width.saturating_mul(text.lines().count() + 1) / NODE_SIZE).min(u32::MAX as usize) as u64)?;
+    let is_indented = |index, line: &str| if index == 0 { first } else { line != "\n" };
+    let lines = text.split_inclusive('\n').enumerate();
+    Ok(lines.map(|(index, line)| " ".repeat(if is_indented(index, line) { width } else { 0 }) + line).collect())
+}
+
 fn from_yaml(state: &State, value: Value) -> Result<Value, Error> {
     let Some(text) = value.as_str() else { return defined(value) };
     let node = yaml::parse(&Source::new("", text), None).map_err(|fault| invalid(fault.message))?;
@@ -64,75 +78,12 @@ fn from_yaml(state: &State, value: Value) -> Result<Value, Error> {
     Ok(to_value(&node))
 }
 
-fn compile(state: &State, pattern: &str, options: &Kwargs) -> Result<Rc<Regex>, Error> {
-    let option = |name| options.get::<Option<bool>>(name).map(Option::unwrap_or_default);
-    let [any_case, multi_line] = [option("ignorecase")?, option("multiline")?];
-    options.assert_all_used()?;
-    COMPILED.with_borrow_mut(|compiled| match compiled.entry((pattern.into(), [any_case, multi_line])) {
-        Entry::Occupied(known) => Ok(known.get().clone()),
-        Entry::Vacant(new) => {
-            state.consume_fuel(PATTERN_FUEL)?;
-            let regex = RegexBuilder::new(pattern)
-                .case_insensitive(any_case)
-                .multi_line(multi_line)
-                .size_limit(1 << 20)
-                .build();
-            let regex = regex.map_err(|error| invalid(format!("bad or unsupported regular expression: {error}")))?;
-            Ok(new.insert(Rc::new(regex)).clone())
-        }
-    })
-}
-
-/// What Python's `findall` gives for one match.
-fn groups(found: Captures) -> Value {
-    let group = |index| Value::from(found.get(index).map_or("", |group| group.as_str()));
-    if found.len() <= 2 { group(found.len() - 1) } else { (1..found.len()).map(group).collect() }
-}
-
-fn regex_replace(
-    state: &State,
-    text: Value,
-    pattern: &str,
-    with: Option<&str>,
-    options: Kwargs,
-) -> Result<String, Error> {
-    let (text, replacement) = (string(text)?, replacement(with.unwrap_or("")));
-    let (mut replaced, mut copied) = (String::new(), 0);
-    for found in compile(state, pattern, &options)?.captures_iter(&text) {
-        let whole = found.get_match();
-        // Paid in advance, as if each `$` brought the whole match.
-        let most = replacement.len() + replacement.matches('$').count() * whole.len();
-        state.consume_fuel(1 + (most / NODE_SIZE) as u64)?;
-        replaced.push_str(&text[copied..whole.start()]);
-        found.expand(&replacement, &mut replaced);
-        copied = whole.end();
-    }
-    Ok(replaced + &text[copied..])
-}
-
-/// From Python's `\1` and `\g<name>` to `${1}` and `${name}`.
-fn replacement(python: &str) -> String {
-    let (mut translated, mut characters) = (String::new(), python.chars());
-    while let Some(character) = characters.next() {
-        match (character, if character == '\\' { characters.next() } else { None }) {
-            ('$', _) => translated.push_str("$$"),
-            (_, Some(digit @ '0'..='9')) => translated.extend(['$', '{', digit, '}']),
-            (_, Some('g')) => {
-                translated
-                    .extend("${".chars().chain(characters.by_ref().skip(1).take_while(|c| *c != '>')).chain(['}']));
-            }
-            (_, Some('n')) => translated.push('\n'),
-            (_, Some('t')) => translated.push('\t'),
-            (_, None | Some('\\')) => translated.push(character),
-            (_, Some(other)) => translated.extend([character, other]),
-        }
-    }
-    translated
-}
-
 /// Compares runs of digits as numbers and the rest as text, like Python's `LooseVersion`.
 fn version(first: Value, second: Value, operator: Option<&str>, options: Kwargs) -> Result<bool, Error> {
     let operator = operator.or(options.get("operator")?).unwrap_or("==");
+    // The stricter kinds order versions of digits and dots alike.
+    let is_strict = options.get::<Option<bool>>("strict")?.unwrap_or(false)
+        | options.get::<Option<&str>>("version_type")?.is_some_and(|kind| kind != "loose");
     options.assert_all_used()?;
     let (first, second) = (string(first)?, string(second)?);
     let parts = |text: &str| -> Vec<Result<u64, String>> {
@@ -142,7 +93,9 @@ fn version(first: Value, second: Value, operator: Option<&str>, options: Kwargs)
         runs.map(|run| run.parse().map_err(|_| run.into_owned())).collect()
     };
     let (left, right) = (parts(&first), parts(&second));
-    if left.iter().zip(&right).find(|(a, b)| a != b).is_some_and(|(a, b)| a.is_ok() != b.is_ok()) {
+    let is_plain = left.len() == right.len() && left.iter().chain(&right).all(Result::is_ok);
+    let is_mixed = left.iter().zip(&right).find(|(a, b)| a != b).is_some_and(|(a, b)| a.is_ok() != b.is_ok());
+    if is_mixed || is_strict && !is_plain {
         return Err(invalid(format!("the versions `{first}` and `{second}` cannot be compared")));
     }
     let holds = match operator {

@@ -1,12 +1,14 @@
 //! Mistakes that no single value shows.
 
 mod aaaa;
+mod files;
 mod reach;
 
 use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};
 
 use doorstep_corefile::{Diagnostic, Span};
+use ipnet::IpNet;
 
 use crate::corefile::{Corefile, Role};
 use crate::limits;
@@ -27,10 +29,12 @@ pub fn settings(settings: &Settings) -> Vec<Diagnostic> {
         for set in &coredns.sets {
             let external = coredns.external_zones.iter().flat_map(|zone| &zone.nameservers);
             found.extend(loops(settings.common.upstreams.iter().chain(external), &set.address));
+            found.extend(outside_services(settings, &set.address));
         }
         found.extend(two_caches(coredns));
     }
     found.extend(aaaa::check(settings));
+    found.extend(files::check(settings));
     found.extend(reach::check(settings));
     found
 }
@@ -49,6 +53,15 @@ fn loops<'a>(targets: impl Iterator<Item = &'a Written>, address: &Written) -> i
         let message =
             format!("{} is {}, so that server would forward to itself", address.value, address.origin.variable);
         target.origin.or(&address.origin).error(message).help("name a server that answers these names")
+    })
+}
+
+/// Only a warning, since a ServiceCIDR object can add a range that the inventory does not show.
+fn outside_services(settings: &Settings, address: &Written) -> Option<Diagnostic> {
+    let (ranges, own) = (settings.service_ranges.as_ref()?, address.value.parse::<IpAddr>().ok()?);
+    ranges.split(',').all(|range| range.parse::<IpNet>().is_ok_and(|range| !range.contains(&own))).then(|| {
+        let doubt = address.origin.warning(format!("{own} is outside {ranges}, so no Service can have it"));
+        doubt.help("choose an address within kube_service_addresses")
     })
 }
 

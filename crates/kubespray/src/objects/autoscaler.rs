@@ -44,7 +44,7 @@ pub fn deployment(autoscaler: &Autoscaler, suffix: &str, target: &str) -> Value 
             format!("--configmap={name}"),
             format!("--target=Deployment/{target}"),
         ],
-        "resources": {"requests": {"cpu": autoscaler.cpu_request, "memory": autoscaler.memory_request}},
+        "resources": autoscaler.resources,
         "readinessProbe": {"httpGet": {"path": "/healthz", "port": 8080, "scheme": "HTTP"}},
     });
     let groups = json!({"securityContext": {"supplementalGroups": [NOBODY], "fsGroup": NOBODY}});

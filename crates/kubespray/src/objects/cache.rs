@@ -90,6 +90,7 @@ impl Instance<'_> {
                 "DirectoryOrCreate",
             ));
         }
+        let grace_seconds = if self.hands_over() { GRACE_SECONDS } else { self.skew_seconds.unwrap_or(0) };
         json!({
             "serviceAccountName": NAME,
             "priorityClassName": if self.is_second() { "system-cluster-critical" } else { "system-node-critical" },
@@ -97,7 +98,7 @@ impl Instance<'_> {
             "dnsPolicy": "Default",
             "nodeSelector": self.cache.node_selector,
             "tolerations": (["NoSchedule", "NoExecute"].map(|effect| json!({"effect": effect, "operator": "Exists"}))),
-            "terminationGracePeriodSeconds": if self.hands_over() { GRACE_SECONDS } else { self.skew_seconds.unwrap_or(0) },
+            "terminationGracePeriodSeconds": grace_seconds,
             "containers": [self.container()],
             "volumes": volumes,
         })
@@ -135,10 +136,7 @@ impl Instance<'_> {
             "args": arguments,
             "env": (!env.is_empty()).then_some(env),
             "ports": declared,
-            "resources": {
-                "requests": {"cpu": cache.cpu_request, "memory": cache.memory_request},
-                "limits": {"memory": cache.memory_limit},
-            },
+            "resources": cache.resources,
             "securityContext": {"capabilities": {"add": ["NET_ADMIN"]}},
             "startupProbe": self.hands_over().then_some(serves),
             "livenessProbe": probe,

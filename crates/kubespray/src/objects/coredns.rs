@@ -65,10 +65,7 @@ fn deployment(set: &Set, app: &str, image: &str, config: &Config) -> Value {
         "imagePullPolicy": set.pull_policy,
         "args": ["-conf", config.path()],
         "ports": ports("containerPort", METRICS_PORT),
-        "resources": {
-            "requests": {"cpu": set.cpu_request, "memory": set.memory_request},
-            "limits": {"cpu": set.cpu_limit, "memory": set.memory_limit},
-        },
+        "resources": set.resources,
         "securityContext": {
             "allowPrivilegeEscalation": false,
             "capabilities": {"add": ["NET_BIND_SERVICE"], "drop": ["all"]},

@@ -8,7 +8,13 @@ use super::object;
 pub fn pod_monitor(name: &str, labels: &Value, apps: &[String]) -> Value {
     let sources = ["__meta_kubernetes_pod_ip", "__meta_kubernetes_pod_annotation_prometheus_io_port"];
     let relabelings = [(r"([0-9.]+);(\d+)", "$1:$2"), (r"(.*:.*);(\d+)", "[$1]:$2")].map(|(regex, address)| {
-        json!({"action": "replace", "sourceLabels": sources, "regex": regex, "targetLabel": "__address__", "replacement": address})
+        json!({
+            "action": "replace",
+            "sourceLabels": sources,
+            "regex": regex,
+            "targetLabel": "__address__",
+            "replacement": address,
+        })
     });
     let spec = json!({
         "selector": {"matchExpressions": [{"key": "k8s-app", "operator": "In", "values": apps}]},

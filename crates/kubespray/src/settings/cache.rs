@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::field::{Field, Written};
 use super::hook::{self, Fragment};
-use super::kubernetes::{self, Image};
+use super::image::Image;
 use super::reader::Reader;
 use super::zones::ExternalZone;
-use super::{Common, Mode};
+use super::{Common, Mode, kubernetes, resources};
 
 pub struct Cache {
     pub address: Written,
@@ -26,9 +26,7 @@ pub struct Cache {
     /// The labels of the PodMonitor, if there is one.
     pub pod_monitor: Option<Value>,
     pub node_selector: Value,
-    pub cpu_request: Value,
-    pub memory_request: Value,
-    pub memory_limit: Value,
+    pub resources: Value,
     pub rollout_batch: Value,
 }
 
@@ -73,9 +71,11 @@ impl Cache {
             pod_monitor: monitored
                 .then(|| reader.optional("doorstep_pod_monitor_labels", kubernetes::labels).unwrap_or_default()),
             node_selector: reader.required("nodelocaldns_ds_nodeselector", kubernetes::labels),
-            cpu_request: reader.required("nodelocaldns_cpu_requests", kubernetes::quantity),
-            memory_request: reader.required("nodelocaldns_memory_requests", kubernetes::quantity),
-            memory_limit: reader.required("nodelocaldns_memory_limit", kubernetes::quantity),
+            resources: resources::read(
+                reader,
+                ("nodelocaldns_cpu_requests", None),
+                ("nodelocaldns_memory_requests", Some("nodelocaldns_memory_limit")),
+            ),
             rollout_batch: reader.optional("serial", kubernetes::batch).unwrap_or("20%".into()),
         }
     }
@@ -93,11 +93,7 @@ fn cluster_targets(reader: &mut Reader, mode: &Written<Mode>) -> Vec<Written> {
     }
     let primary = reader.extra("primaryClusterIP", Field::words).or_else(|| match mode.value {
         Mode::CoreDns | Mode::Dual => Some(reader.required("skydns_server", Field::address)),
-        Mode::Manual => {
-            let unless_empty =
-                |field: &Field| if field.text()?.trim().is_empty() { Ok(None) } else { field.words().map(Some) };
-            reader.required("manual_dns_server", unless_empty)
-        }
+        Mode::Manual => reader.required("manual_dns_server", |field| field.unless_blank(Field::words)),
         Mode::None => None,
     });
     if primary.is_none() && !reader.incomplete {

@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::field::{Field, Written};
 use super::hook::{self, Fragment};
-use super::kubernetes::{self, Image};
+use super::image::Image;
 use super::reader::Reader;
 use super::zones::ExternalZone;
-use super::{Common, Mode};
+use super::{Common, Mode, kubernetes, resources};
 use crate::inventory::Scope;
 
 pub struct CoreDns {
@@ -36,10 +36,7 @@ pub struct Set {
     pub budget: Option<Value>,
     pub pull_policy: String,
     pub placement: Placement,
-    pub cpu_request: Value,
-    pub cpu_limit: Value,
-    pub memory_request: Value,
-    pub memory_limit: Value,
+    pub resources: Value,
 }
 
 pub enum Scale {
@@ -54,8 +51,7 @@ pub struct Autoscaler {
     pub cores_per_replica: String,
     pub prevent_single_point_failure: bool,
     pub placement: Placement,
-    pub cpu_request: Value,
-    pub memory_request: Value,
+    pub resources: Value,
 }
 
 pub struct Placement {
@@ -135,10 +131,11 @@ impl Set {
                 reader,
                 ["coredns_deployment_nodeselector", "dns_extra_tolerations", "coredns_affinity"],
             ),
-            cpu_request: reader.required("dns_cpu_requests", kubernetes::quantity),
-            cpu_limit: reader.optional("dns_cpu_limit", kubernetes::quantity).unwrap_or_default(),
-            memory_request: reader.required("dns_memory_requests", kubernetes::quantity),
-            memory_limit: reader.required("dns_memory_limit", kubernetes::quantity),
+            resources: resources::read(
+                reader,
+                ("dns_cpu_requests", Some("dns_cpu_limit")),
+                ("dns_memory_requests", Some("dns_memory_limit")),
+            ),
         }
     }
 }
@@ -169,8 +166,11 @@ impl Autoscaler {
                     "dns_autoscaler_affinity",
                 ],
             ),
-            cpu_request: reader.required("dns_autoscaler_cpu_requests", kubernetes::quantity),
-            memory_request: reader.required("dns_autoscaler_memory_requests", kubernetes::quantity),
+            resources: resources::read(
+                reader,
+                ("dns_autoscaler_cpu_requests", None),
+                ("dns_autoscaler_memory_requests", None),
+            ),
         }
     }
 }

@@ -60,6 +60,11 @@ impl Field {
         Field { node: node.clone(), variable: self.variable, evaluator: self.evaluator.clone() }
     }
 
+    /// Nothing for a value such as `""`, `[]` or `false`.
+    pub fn unless_blank<T>(&self, read: impl FnOnce(&Field) -> Result<T, Diagnostic>) -> Result<Option<T>, Diagnostic> {
+        (!self.node.is_blank()).then(|| read(self)).transpose()
+    }
+
     pub fn text(&self) -> Result<String, Diagnostic> {
         let text = self.node.as_scalar().ok_or_else(|| self.node.mismatch("text"))?.replace("\r\n", "\n");
         match text.chars().find(|c| c.is_control() && !c.is_ascii_whitespace()) {
@@ -107,10 +112,8 @@ impl Field {
 
     pub fn switch(&self) -> Result<bool, Diagnostic> {
         match &self.node.kind {
-            Kind::Null => Ok(false),
-            Kind::Bool(value) => Ok(*value),
-            Kind::Integer(value) => Ok(*value != 0),
-            Kind::Text(text) if text.is_empty() => Ok(false),
+            _ if self.node.is_blank() => Ok(false),
+            Kind::Bool(_) | Kind::Integer(_) => Ok(true),
             Kind::Text(text) if ["true", "yes", "on", "1"].contains(&text.trim().to_lowercase().as_str()) => Ok(true),
             Kind::Text(text) => {
                 let fault = self.node.span.error(format!("`{text}` is text here, and Kubespray takes any text for on"));
@@ -128,6 +131,7 @@ impl Field {
     pub fn list<T>(&self, read: impl Fn(&Field) -> Result<T, Diagnostic>) -> Result<Vec<T>, Diagnostic> {
         match &self.node.kind {
             Kind::List(items) => items.iter().map(|item| read(&self.at(item))).collect(),
+            _ if self.node.is_blank() => Ok(Vec::new()),
             _ => Err(self.node.mismatch("a list").help("write it as [first, second]; with -e, use the JSON form")),
         }
     }

@@ -4,8 +4,10 @@ mod cache;
 mod coredns;
 mod field;
 mod hook;
+mod image;
 mod kubernetes;
 mod reader;
+mod resources;
 pub mod zones;
 
 use std::net::IpAddr;
@@ -17,7 +19,7 @@ pub use coredns::{Autoscaler, CoreDns, Placement, Scale, Set};
 use field::Field;
 pub use field::Written;
 pub use hook::Fragment;
-pub use kubernetes::Image;
+pub use image::Image;
 pub use reader::Origin;
 use reader::Reader;
 
@@ -34,6 +36,8 @@ pub struct Settings {
     node_searches_cluster: bool,
     /// The switch that gives the cluster IPv6.
     pub ipv6: Option<Origin>,
+    /// The ranges of Services' addresses, with commas between.
+    pub service_ranges: Option<String>,
 }
 
 /// What the caches and CoreDNS share.
@@ -110,6 +114,7 @@ impl Settings {
             search_domains: search_domains.unwrap_or_default(),
             node_searches_cluster: reader.peek("remove_default_searchdomains", Field::switch) != Some(true),
             ipv6: ipv6.value.then_some(ipv6.origin).or((!ipv4.value).then_some(ipv4.origin)),
+            service_ranges: reader.peek("kube_service_subnets", Field::text),
             common,
             cache,
             coredns,
@@ -143,14 +148,15 @@ fn needless_without_cache(reader: &mut Reader) {
 impl Common {
     fn read(reader: &mut Reader) -> Common {
         let upstreams = reader.optional("upstream_dns_servers", |field| field.list(Field::words));
-        let hosts = reader.optional("dns_etchosts", |field| field.text().map(|text| field.written(text)));
+        let hosts =
+            reader.optional("dns_etchosts", |field| field.unless_blank(|field| Ok(field.written(field.text()?))));
         Common {
             mode: reader.required("dns_mode", Mode::read),
             domain: reader.required("dns_domain", Field::domain),
             old_domains: reader.optional("old_dns_domains", |field| field.list(Field::domain)).unwrap_or_default(),
             upstreams: upstreams.filter(|list| !list.is_empty()).unwrap_or_else(|| vec!["/etc/resolv.conf".into()]),
             forward_options: reader.optional("dns_upstream_forward_extra_opts", hook::options),
-            hosts: hosts.filter(|hosts| !hosts.value.is_empty()),
+            hosts: hosts.flatten(),
         }
     }
 

@@ -45,6 +45,11 @@ impl ExternalZone {
             match key.text()?.as_str() {
                 "zones" => zone.zones = value.list(Field::words)?,
                 "nameservers" => zone.nameservers = value.list(Field::words)?,
+                "cache" if value.text()?.trim() == "0" => {
+                    let fault =
+                        value.node.span.error("no DNS server starts with `cache 0`, though Kubespray's sample has it");
+                    return Err(fault.help("write 1, the shortest time"));
+                }
                 "cache" => zone.cache = Some(hook::arguments_of("cache", value)?),
                 "rewrite" => zone.rewrites = value.list(|rule| hook::arguments_of("rewrite", rule))?,
                 other => warnings.push(key.origin().warning(format!("nothing reads `{other}`")).suggest(other, KEYS)),

@@ -105,8 +105,11 @@ fn with_password(site: Site, password: &str) -> Site {
 fn vault_opens_values_and_files() {
     let (value, file) = (include_str!("vaulted-value.yml"), include_str!("vaulted-file.yml"));
     for (sealed, domain) in [(value, "secret.test"), (file, "sealed.test")] {
-        assert_eq!(with_password(site(sealed), "sesame\n").domain(), domain);
-        assert_eq!(with_password(site(&sealed.replace('\n', "\r\n")), "sesame\r\n").domain(), domain);
+        assert_eq!(with_password(site(sealed), "sesame\n").extra("limit=1Gi").domain(), domain);
+        assert_eq!(
+            with_password(site(&sealed.replace('\n', "\r\n")), "sesame\r\n").extra("limit=1Gi").domain(),
+            domain
+        );
         site(sealed).refused(&["k8s_cluster.yml", "--vault-password-file"]);
         with_password(site(sealed), "wrong").refused(&["does not open"]);
     }
@@ -137,4 +140,60 @@ fn a_pod_searches_the_cluster_and_then_the_nodes_domains() {
     let path = site("searchdomains: [Corp.Example.]").rendered().network.search_path("shop");
     let cluster = ["shop.svc.cluster.local", "svc.cluster.local", "cluster.local", "default.svc.cluster.local"];
     assert_eq!(path, [&cluster[..], &["corp.example"]].concat());
+}
+
+#[test]
+fn a_folder_may_hold_other_files() {
+    for (name, content) in [
+        ("README", "This is production.\n"),
+        ("extra.yml", "cluster_name: other.test\n"),
+        ("site.yml", "- name: Ping\n  hosts: all\n"),
+        ("inventory.ini", "[all:vars]\ncluster_name=stale.test\n"),
+    ] {
+        let site = site("").file(name, content);
+        site.warned(&[name, "passed over"]);
+        assert_eq!(site.outcome().rendered.unwrap().network.cluster_domain, "cluster.local");
+    }
+    site("").file("more.yml", "all:\n  hosts: [\n").refused(&["more.yml", "not YAML"]);
+    site("").file("prod/group_vars/all.yml", "").warned(&["prod/group_vars", "not read"]);
+    assert_eq!(site("cluster_name: a.test").file("hosts", "").file("hosts.ini", HOSTS).domain(), "a.test");
+}
+
+#[test]
+fn sources_are_named_as_in_ansible() {
+    let mut site = site("cluster_name: \"{{ groups.ungrouped[0] }}.{{ '..' in inventory_dir }}\"");
+    site.request.inventories = vec![site.folder.path().join("group_vars/../hosts"), "listed,".into()];
+    assert_eq!(site.domain(), "listed.false");
+}
+
+#[test]
+fn comments_in_a_hosts_file_end_where_ansible_ends_them() {
+    let with = |line: &str| site("").file("hosts", format!("{HOSTS}{line}\n"));
+    assert_eq!(with("cp a='#' b=\\# cluster_name=a.test#b cluster_name=c").domain(), "a.test");
+    with("[all:vars]\ncluster_name=a.test # b").refused(&["hosts:8", "a line of its own"]);
+}
+
+#[test]
+fn pasted_yaml_is_refused_with_its_cause() {
+    site("```yaml\na: 1\n```\n").refused(&["remove the lines"]);
+    site("a: 1\nb:\u{a0}2\nc: 3\n").refused(&["no-break"]);
+}
+
+#[test]
+fn json_spells_tags_as_maps() {
+    let sealed = include_str!("vaulted-value.yml").lines().skip(1).map(str::trim).collect::<Vec<_>>().join("\n");
+    let variables = serde_json::json!({"cluster_name": {"__ansible_vault": sealed}, "dns_etchosts": {"__ansible_unsafe": "{{ a }}"}});
+    let rendered = with_password(site(&variables.to_string()), "sesame").rendered();
+    assert_eq!(rendered.network.cluster_domain, "secret.test");
+    assert_eq!(cache(&rendered).hosts.as_deref(), Some("{{ a }}\n"));
+}
+
+#[test]
+fn a_blank_value_is_no_value() {
+    let printed = |variables: &str| to_yaml(&site(variables).rendered().objects);
+    for name in ["dns_etchosts", "upstream_dns_servers", "coredns_external_zones", "dns_cpu_limit", "doorstep_image"] {
+        for blank in ["''", "[]", "{}", "false", ""] {
+            assert_eq!(printed(&format!("{name}: {blank}")), printed(""), "{name}: {blank}");
+        }
+    }
 }

@@ -78,3 +78,28 @@ fn variables_that_nothing_reads_are_named() {
     site("").file("group_vars/k8s_cluster/dns.yml", "").warned(&["k8s_cluster.yml", "does not read"]);
     site("nodelocaldns_external_zones: [{zones: [a], nameservers: [b], rewrites: [c]}]").warned(&["`rewrite`"]);
 }
+
+#[test]
+fn a_misspelt_name_is_named() {
+    site("Cluster-Name: a.test").warned(&["`cluster_name`"]);
+    let old = || site("").file("group_vars/k8s-cluster.yml", "");
+    old().warned(&["k8s-cluster.yml", "no group"]);
+    old().file("more", "[k8s-cluster]\ncp\n").rendered();
+}
+
+#[test]
+fn what_the_api_server_would_refuse_is_named() {
+    site("\nnodelocaldns_memory_limit: 30Mi").refused(&["k8s_cluster.yml:2", "70Mi", "nodelocaldns_memory_requests"]);
+    site("\ndns_memory_requests: 1G").refused(&["k8s_cluster.yml:2", "300Mi", "dns_memory_limit"]);
+    site("dns_cpu_limit: 0.05").refused(&["100m"]);
+    site("dns_cpu_limit: 0.7\ndns_cpu_requests: 700m\ndns_memory_limit: 7.4e+7").rendered();
+    site("skydns_server: 10.96.0.10").warned(&["skydns_server", "10.233.0.0/18"]);
+}
+
+#[test]
+fn what_a_pod_cannot_start_with_is_named() {
+    site("upstream_dns_servers: [/run/systemd/resolve/resolv.conf]").refused(&["no file /run/systemd"]);
+    site("upstream_dns_servers: [/etc/resolv.conf]").rendered();
+    site("coredns_additional_configs: file /etc/coredns/db.corp").warned(&["no file /etc/coredns/db.corp"]);
+    site("nodelocaldns_external_zones: [{zones: [a], nameservers: [192.0.2.1], cache: 0}]").refused(&["write 1"]);
+}
