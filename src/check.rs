@@ -39,7 +39,7 @@ pub struct Flags {
 /// What will run a Corefile.
 #[derive(Args)]
 pub struct ImageFlags {
-    /// node-cache, coredns or doorstep, perhaps with :VERSION [default: what the input implies, or else doorstep]
+    /// node-cache, coredns or doorstep, perhaps with :VERSION, or an image's full name [default: what the input implies, or else doorstep]
     #[arg(long, value_name = "IMAGE")]
     target: Option<Target>,
     #[command(flatten)]
@@ -101,6 +101,9 @@ pub fn read(path: &Path) -> io::Result<Arc<Source>> {
         name if name == "-" => ("<stdin>".into(), Box::new(io::stdin())),
         name => (name, Box::new(std::fs::File::open(path)?)),
     };
+    if path.is_dir() {
+        return Err(io::Error::other("it is a folder; give an inventory with -i"));
+    }
     let mut bytes = Vec::new();
     if input.take(MAX_INPUT + 1).read_to_end(&mut bytes)? as u64 > MAX_INPUT {
         return Err(io::Error::other(format!("it is larger than {} MiB", MAX_INPUT >> 20)));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
-use doorstep_corefile::{self as corefile, Block, Diagnostic, Directive, Environment, Parsed, Severity, Source};
+use doorstep_corefile::{self as corefile, Block, Diagnostic, Directive, Environment, Parsed, Severity, Source, Word};
 use doorstep_server::{Config, Link, Loader, Plugin, Remark, Request, Setup};
 
 use crate::images::Image;
@@ -67,6 +67,7 @@ impl Checker {
                 config = loaded.config;
             }
         }
+        diagnostics.extend(image.and_then(|image| image.late_view(&config)));
         if let Some(order) = image.map(Image::order) {
             // Custom images mostly put their own plugins among those that answer.
             let rank = |name| {
@@ -83,10 +84,11 @@ impl Checker {
         let (image, before) = (Image::of(subject.target), found.len());
         let mut foreign = BTreeSet::new();
         for block in blocks {
-            block.directives.retain(|Directive { name, .. }| {
+            block.directives.retain(|Directive { name, options, .. }| {
                 let is_ours = self.registry.position(&name.text).is_some();
                 let checked = match image {
                     _ if self.declared.contains(&name.text) => Ok(()),
+                    _ if name.text.contains('.') && !options.is_empty() => Err(nested_block(name, &subject.places)),
                     Some(image) => image.require(name, is_ours),
                     None if is_ours => Ok(()),
                     None => Err(self.registry.refusal(name)),
@@ -105,6 +107,13 @@ impl Checker {
         let (environment, default_port) = (subject.environment.clone(), self.default_port);
         (Loader { registry: Arc::new(registry), environment, default_port, offline: true }, found.len() > before)
     }
+}
+
+fn nested_block(zone: &Word, places: &Places) -> Diagnostic {
+    zone.error(format!("the block for `{}` is inside another server block", zone.text)).help(match places {
+        Places::Inventory(..) => "list the zone in coredns_external_zones or nodelocaldns_external_zones",
+        _ => "look above for a missing `}`",
+    })
 }
 
 /// Sorts out the zones that a stock image serves over another transport, so that each lot can load as plain DNS.

@@ -1,7 +1,7 @@
 //! Judges and explains Corefiles offline, for Doorstep and for the stock images.
 //!
 //! `manifests` and `inventory` find the Corefiles and the image that runs each. `judge` gives them to the server's own
-//! loader, `images` adds where a stock image differs, and `places` moves each finding to where the user wrote its cause.
+//! loader, `images` adds where a stock image differs, and `places` moves each finding to where the user wrote it.
 
 mod explain;
 mod files;

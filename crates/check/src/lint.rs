@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::net::{IpAddr, SocketAddr};
 
-use doorstep_corefile::{Block, Diagnostic, Directive};
+use doorstep_corefile::{Block, Diagnostic, Directive, Word};
 
 use crate::images::Image;
 
@@ -14,7 +14,8 @@ const SERVING: &str = "bind cancel debug errors health metadata multisocket ppro
     timeouts trace view";
 
 pub fn block(block: &Block, image: Option<Image>) -> Vec<Diagnostic> {
-    let mut found = Vec::from_iter(nothing_answers(block));
+    let mut found = Vec::from_iter(stray_directive(block).or_else(|| nothing_answers(block)));
+    found.extend(block.keys.iter().filter_map(odd_zone));
     found.extend(forwards_to_itself(block));
     found.extend(hidden_templates(block));
     found.extend(image.and_then(|image| cache_before_acl(block, image)));
@@ -25,10 +26,38 @@ fn named<'a>(block: &'a Block, name: &'a str) -> impl Iterator<Item = &'a Direct
     block.directives.iter().filter(move |directive| directive.name.text == name)
 }
 
+/// A directive below its block's `}` starts a block without braces, for zones such as `cache` and `30`.
+fn stray_directive(block: &Block) -> Option<Diagnostic> {
+    let (first, last) = (block.keys.first()?, &block.keys.last()?.span);
+    let has_braces = last.source().text()[last.range().end..].trim_start().starts_with('{');
+    (!has_braces && Image::is_plugin(&first.text)).then(|| {
+        let doubt = first.warning(format!("`{}` is outside any server block, so it is taken for a zone", first.text));
+        doubt.help("move it between a block's braces")
+    })
+}
+
+/// Keys that load as zones, but hold none of the names that were meant.
+fn odd_zone(key: &Word) -> Option<Diagnostic> {
+    let text = key.text.trim_start_matches("dns://");
+    let zone = text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(text, |(zone, _)| zone);
+    let help = match zone {
+        _ if zone.contains(',') => "put a space between zones",
+        _ if zone.starts_with('*') => "leave out `*.`: a zone holds all names below it",
+        _ if zone.parse::<IpAddr>().is_ok() => {
+            "`bind` sets the address to listen on; a reverse zone needs `/` and a length"
+        }
+        _ if !zone.is_ascii() => "write it as clients send it, in the form that starts with `xn--`",
+        _ => return None,
+    };
+    Some(key.warning(format!("no usual query is for a name in the zone `{zone}`")).help(help))
+}
+
 fn nothing_answers(block: &Block) -> Option<Diagnostic> {
     let is_in = |list: &str, directive: &Directive| list.split(' ').any(|name| name == directive.name.text);
     let mut working = block.directives.iter().filter(|directive| !is_in(SERVING, directive)).peekable();
-    working.peek()?;
+    if working.peek().is_none() && !block.directives.is_empty() {
+        return None;
+    }
     // A block with `acl` alone is a usual way to refuse a zone.
     working.all(|directive| is_in(PASSING, directive) && directive.name.text != "acl").then(|| {
         let doubt = block.keys[0].warning("no directive of this block answers, so its queries get SERVFAIL");

@@ -38,17 +38,17 @@ impl Places {
         if matches!(self, Places::Own) {
             return Some(found);
         }
-        let mut span = found.span.clone();
-        let mut move_mention = |text: &mut String| {
-            let Some((range, mut other)) = mention(text, &span) else { return };
-            // Of two lines that clash, the user's is the one to point at.
-            if self.origin(&span).is_none() && self.origin(&other).is_some() {
-                std::mem::swap(&mut span, &mut other);
-            }
+        let (mut span, mut mentioned) = (found.span.clone(), None);
+        for text in std::iter::once(&mut found.message).chain(&mut found.help) {
+            let Some((range, other)) = mention(text, &span) else { continue };
             text.replace_range(range, &self.find(&other).to_string());
-        };
-        move_mention(&mut found.message);
-        found.help.iter_mut().for_each(move_mention);
+            mentioned = Some(other);
+        }
+        // Of two lines that clash, the user's is the one to point at.
+        if let Some(other) = mentioned.filter(|other| self.origin(&span).is_none() && self.origin(other).is_some()) {
+            found.message = format!("this clashes with Kubespray's own line at {span}: {}", found.message);
+            span = other;
+        }
         found.span = self.find(&span);
         match self.origin(&span) {
             Some(origin) => Some(origin.name(found)),

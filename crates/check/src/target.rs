@@ -72,6 +72,9 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Target, String> {
+        if let Some(target) = Target::of_image(text).filter(|_| text.contains('/')) {
+            return Ok(target);
+        }
         let (name, tag) = text.split_once(':').map_or((text, None), |(name, tag)| (name, Some(tag)));
         let known = PROGRAMS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
         let &(_, program) = known.ok_or("write `node-cache`, `coredns` or `doorstep`, perhaps with `:VERSION`")?;

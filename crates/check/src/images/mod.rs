@@ -4,8 +4,11 @@ mod braces;
 mod history;
 mod syntax;
 
+use std::collections::HashSet;
+
 use doorstep_corefile::{Block, Diagnostic, Word};
 use doorstep_kubespray::Program;
+use doorstep_server::Config;
 use history::*;
 
 use crate::{Target, Version};
@@ -45,6 +48,11 @@ impl Image {
         self.order().into_iter().find(|name| [first, second].contains(name)) == Some(first)
     }
 
+    /// Whether some release of CoreDNS has this directive.
+    pub fn is_plugin(name: &str) -> bool {
+        PLUGINS.split(' ').any(|known| known == name)
+    }
+
     /// The schemes besides `dns://` that some release serves.
     pub fn scheme_of(key: &Word) -> Option<&'static str> {
         let (written, _) = key.text.split_once("://")?;
@@ -54,7 +62,7 @@ impl Image {
     /// Refuses a directive that the image lacks.
     pub fn require(self, name: &Word, in_doorstep: bool) -> Result<(), Diagnostic> {
         let text = name.text.as_str();
-        let in_coredns = PLUGINS.split(' ').any(|known| known == text);
+        let in_coredns = Image::is_plugin(text);
         let declare = format!("if yours is a custom image that has it, pass `--plugin {text}`");
         let lacks = |help: String| Err(name.error(format!("{self} has no `{text}` directive")).help(help));
         if !in_coredns && !in_doorstep {
@@ -84,6 +92,7 @@ impl Image {
     /// What the image refuses or misreads in a block, though Doorstep may not.
     pub fn faults(self, block: &Block) -> Vec<Diagnostic> {
         let mut found = Vec::from_iter(block.keys.iter().filter_map(|key| self.key_fault(key)));
+        found.extend(self.bound_twice(block));
         for directive in &block.directives {
             let name = directive.name.text.as_str();
             for option in &directive.options {
@@ -106,7 +115,38 @@ impl Image {
         })
     }
 
+    /// A block with a `view`, below one without for the same zone and address.
+    pub fn late_view(self, config: &Config) -> Option<Diagnostic> {
+        let mut taken = HashSet::new();
+        for block in config.blocks.iter().filter(|_| self.coredns < Version(1, 14, 3)) {
+            let mut served = block.listeners().map(|(address, key)| (address, &key.zone));
+            match &block.settings.view {
+                None => taken.extend(served),
+                Some(view) if served.any(|place| taken.contains(&place)) => {
+                    let fault = view.span.error(format!("{self} refuses a view below the zone's block without one"));
+                    return Some(fault.help("move this block above the other"));
+                }
+                Some(_) => {}
+            }
+        }
+        None
+    }
+
+    fn bound_twice(self, block: &Block) -> Option<Diagnostic> {
+        let words = || block.directives.iter().filter(|line| line.name.text == "bind").flat_map(|line| &line.args);
+        let mut seen = HashSet::new();
+        let again = words().find(|word| !word.has_unset_variable() && !seen.insert(&word.text))?;
+        let first = words().find(|word| word.text == again.text)?;
+        let fault = first.error(format!("{self} refuses to bind `{}` twice in one block", first.text));
+        Some(fault.help(format!("remove it here, or at {}", again.span)))
+    }
+
     fn key_fault(self, key: &Word) -> Option<Diagnostic> {
+        if key.text.strip_prefix(':').is_some_and(|port| port.parse::<u16>().is_ok()) {
+            return Some(
+                key.error(format!("{self} refuses a port without a zone")).help(format!("write `.{}`", key.text)),
+            );
+        }
         let has_capitals = key.text.contains(|c: char| c.is_ascii_uppercase()) && !key.text.contains(['_', '/']);
         if has_capitals && self.coredns < Version(1, 14, 7) {
             let doubt = key.warning(format!("in {self}, no query matches a zone that has capitals"));

@@ -1,6 +1,6 @@
 //! Arguments that came later than their directive or option, and forms that only Doorstep takes.
 
-use std::net::Ipv6Addr;
+use std::net::{IpAddr, Ipv6Addr};
 
 use doorstep_corefile::{Diagnostic, Directive, Word, parse_duration};
 
@@ -34,6 +34,13 @@ pub fn faults(image: Image, directive: &Directive) -> Vec<Diagnostic> {
         "header" if image.coredns >= V(1, 12, 4) => {
             let rules = options("set").chain(options("clear"));
             found.extend(rules.map(|rule| refused(&rule.name, "a rule with no selector", "put `response` before it")));
+        }
+        "hosts" => {
+            let below = directive.options.iter().skip_while(|line| line.name.text != "fallthrough");
+            let entry = below.map(|line| &line.name).find(|word| word.text.parse::<IpAddr>().is_ok());
+            found.extend(
+                entry.map(|word| refused(word, "an entry below `fallthrough`", "move `fallthrough` to the end")),
+            );
         }
         "loadbalance" if is_weighted => {
             found.extend(since(V(1, 10, 1), first, "policy `weighted`"));

@@ -57,6 +57,13 @@ fn a_declared_plugin_is_let_through_and_its_neighbours_are_not() {
 fn what_loads_but_cannot_work_is_warned_of() {
     for (corefile, finding) in [
         ("a.test {\ncache\n}", "warning 1 a.test"),
+        ("No resources found", "warning 1 No"),
+        (". {\nwhoami\n}\ncache 30\nerrors", "warning 4 cache"),
+        ("a.test,b.test {\nwhoami\n}", "warning 1 a.test,b.test"),
+        ("*.a.test {\nwhoami\n}", "warning 1 *.a.test"),
+        ("127.0.0.1:53 {\nwhoami\n}", "warning 1 127.0.0.1:53"),
+        ("bücher.test {\nwhoami\n}", "warning 1 bücher.test"),
+        (". {\nforward . 192.0.2.1#5353\n}", "warning 2 #5353"),
         (".:53 {\nbind 169.254.25.10\nforward . 169.254.25.10\n}", "warning 3 169.254.25.10"),
         (".:5353 {\nforward . 127.0.0.1:5353\n}", "warning 2 127.0.0.1:5353"),
         ("a.test {\nforward b.test 192.0.2.1\n}", "warning 2 b.test"),
@@ -64,8 +71,12 @@ fn what_loads_but_cannot_work_is_warned_of() {
     ] {
         assert_eq!(findings(&check("", corefile)), [finding]);
     }
-    for corefile in [".:53 {\nhealth\n}", ".:53 {\nforward . 127.0.0.1:5353\n}", "test {\nforward a.test 192.0.2.1\n}"]
-    {
+    for corefile in [
+        "local 10.0.0.0/8 {\nwhoami\n}",
+        ".:53 {\nhealth\n}",
+        ".:53 {\nforward . 127.0.0.1:5353\n}",
+        "test {\nforward a.test 192.0.2.1\n}",
+    ] {
         assert_eq!(findings(&check("", corefile)), NONE);
     }
 }

@@ -21,6 +21,9 @@ fn a_feature_is_refused_up_to_the_release_before_its_own() {
         ("loop {\n}", "{", "node-cache", "doorstep"),
         ("forward . [fd00::1]", "[fd00::1]", "coredns:1.14.1", "coredns:1.14.2"),
         ("acl {\nblock type TYPE65\n}", "TYPE65", "coredns", "doorstep"),
+        ("hosts {\nfallthrough\n192.0.2.1 a.test\n}", "192.0.2.1", "coredns", "doorstep"),
+        ("bind 192.0.2.1\nbind 192.0.2.1", "192.0.2.1", "node-cache", "doorstep"),
+        ("whoami\n}\n:5353 {", ":5353", "registry.example:5000/coredns/coredns:v1.12.0", "doorstep"),
         ("no_aaaa", "no_aaaa", "coredns", "doorstep"),
         ("local", "local", "node-cache", "coredns"),
         ("dnssec", "dnssec", "doorstep", "coredns"),
@@ -89,4 +92,12 @@ fn a_wrong_target_is_refused() {
     for text in ["bind9", "coredns:", "coredns:latest", "coredns:1"] {
         assert!(text.parse::<Target>().is_err(), "{text}");
     }
+}
+
+#[test]
+fn an_older_image_needs_a_view_above_the_plain_block() {
+    let (plain, viewed) = (". {\nwhoami\n}\n", ". {\nview a {\nexpr true\n}\nwhoami\n}\n");
+    assert!(findings(&check("coredns:1.14.2", &[plain, viewed].concat())).contains(&"error 5 view".into()));
+    assert_eq!(check("coredns:1.14.3", &[plain, viewed].concat()).errors(), 0);
+    assert_eq!(findings(&check("coredns:1.14.2", &[viewed, plain].concat())), NONE);
 }

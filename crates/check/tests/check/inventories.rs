@@ -68,3 +68,17 @@ fn a_chosen_target_is_for_the_corefiles_of_its_program() {
     let report = check_inventory(&checker("node-cache:1.26.8"), "coredns_version: 1.12.1");
     assert_eq!(targets(&report), ["nodelocaldns/Corefile node-cache:1.26.8", "coredns/Corefile coredns:1.12.1"]);
 }
+
+#[test]
+fn a_clash_with_kubesprays_own_line_says_which_of_the_two_wins() {
+    let report = check_inventory(&checker(""), "\nnodelocaldns_additional_configs: forward . 192.0.2.1");
+    assert_eq!(findings(&report), ["warning 2 forward"]);
+    assert!(messages(&report).contains("vars.yml:2 takes all of these names first"), "{}", messages(&report));
+}
+
+#[test]
+fn a_server_block_in_a_hook_is_sent_to_the_external_zones() {
+    let report = check_inventory(&checker(""), "coredns_additional_configs: |\n  a.test:53 {\n    whoami\n  }");
+    assert_eq!(findings(&report), ["error 2 a.test:53"]);
+    assert!(messages(&report).contains("coredns_external_zones"));
+}
