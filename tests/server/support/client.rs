@@ -7,6 +7,27 @@ use socket2::{Domain, Socket, Type};
 
 use super::{Message, MessageExt, PATIENCE, own_address};
 
+/// A client on either transport.
+pub trait Asker {
+    fn send(&self, query: &Message);
+
+    #[track_caller]
+    fn receive_bytes(&self) -> Vec<u8>;
+
+    #[track_caller]
+    fn receive(&self) -> Message {
+        Message::from_vec(&self.receive_bytes()).unwrap()
+    }
+
+    #[track_caller]
+    fn ask(&self, query: &Message) -> Message {
+        self.send(query);
+        let reply = self.receive();
+        assert_eq!((reply.metadata.id, &reply.queries), (query.metadata.id, &query.queries));
+        reply
+    }
+}
+
 /// A pod with an address of its own.
 pub struct Client(UdpSocket);
 
@@ -22,28 +43,8 @@ impl Client {
         self.0.local_addr().unwrap().ip()
     }
 
-    pub fn send(&self, query: &Message) {
-        self.send_bytes(&query.bytes());
-    }
-
     pub fn send_bytes(&self, bytes: &[u8]) {
         self.0.send(bytes).unwrap();
-    }
-
-    #[track_caller]
-    pub fn receive_bytes(&self) -> Vec<u8> {
-        receive(&self.0).expect("a reply").0
-    }
-
-    #[track_caller]
-    pub fn receive(&self) -> Message {
-        Message::from_vec(&self.receive_bytes()).unwrap()
-    }
-
-    #[track_caller]
-    pub fn ask(&self, query: &Message) -> Message {
-        self.send(query);
-        checked(query, self.receive())
     }
 
     /// A connection from this client's address.
@@ -57,13 +58,19 @@ impl Client {
     }
 }
 
+impl Asker for Client {
+    fn send(&self, query: &Message) {
+        self.send_bytes(&query.bytes());
+    }
+
+    fn receive_bytes(&self) -> Vec<u8> {
+        receive(&self.0).expect("a reply").0
+    }
+}
+
 pub struct Connection(pub TcpStream);
 
 impl Connection {
-    pub fn send(&self, query: &Message) {
-        write_frame(&self.0, &query.bytes()).unwrap();
-    }
-
     /// Sends them in one write.
     pub fn send_together(&self, queries: impl IntoIterator<Item = Message>) {
         let mut bytes = Vec::new();
@@ -75,32 +82,20 @@ impl Connection {
         write_frame(&self.0, bytes)
     }
 
-    #[track_caller]
-    pub fn receive_bytes(&self) -> Vec<u8> {
-        read_frame(&self.0).expect("a reply")
-    }
-
-    #[track_caller]
-    pub fn receive(&self) -> Message {
-        Message::from_vec(&self.receive_bytes()).unwrap()
-    }
-
-    #[track_caller]
-    pub fn ask(&self, query: &Message) -> Message {
-        self.send(query);
-        checked(query, self.receive())
-    }
-
     /// Reads until the server closes the connection. False if it does not.
     pub fn gets_closed(&self) -> bool {
         io::copy(&mut &self.0, &mut io::sink()).err().is_none_or(|error| error.kind() == ErrorKind::ConnectionReset)
     }
 }
 
-#[track_caller]
-fn checked(query: &Message, reply: Message) -> Message {
-    assert_eq!((reply.metadata.id, &reply.queries), (query.metadata.id, &query.queries));
-    reply
+impl Asker for Connection {
+    fn send(&self, query: &Message) {
+        self.send_bytes(&query.bytes()).unwrap();
+    }
+
+    fn receive_bytes(&self) -> Vec<u8> {
+        read_frame(&self.0).expect("a reply")
+    }
 }
 
 /// With a timeout set, the call is not restarted after a signal, such as that of a child's end.

@@ -8,7 +8,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use super::{Client, Http, Message, eventually, own_address};
+use super::{Asker, Client, Http, Message, eventually, own_address};
 
 pub const DNS_PORT: u16 = 15_353;
 const HTTP_PORT: u16 = 15_355;

@@ -11,7 +11,7 @@ mod upstream;
 use std::net::Ipv4Addr;
 use std::time::{Duration, Instant};
 
-pub use client::{Client, Connection};
+pub use client::{Asker, Client, Connection};
 pub use doorstep::{DNS_PORT, Doorstep, Launch, block};
 pub use hickory_proto::op::{Message, ResponseCode};
 pub use hickory_proto::rr::RecordType;
