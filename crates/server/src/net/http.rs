@@ -17,6 +17,7 @@ use tokio::task::{JoinHandle, spawn_local};
 use tokio::time::{sleep, timeout};
 
 use super::Stop;
+use super::tcp::ACCEPT_PAUSE;
 use crate::Page;
 
 /// The oldest connection makes way for a new one, so idle ones cannot keep a probe out.
@@ -26,7 +27,6 @@ const IO_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_AGE: Duration = Duration::from_secs(60);
 /// The least that hyper allows. It bounds a request's head.
 const BUFFER: usize = 8192;
-const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 /// `page` gives the page for a path.
 pub async fn serve(

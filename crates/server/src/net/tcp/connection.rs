@@ -1,10 +1,9 @@
-//! Serves one TCP listener. Queries on a connection are answered as each is ready (RFC 7766, section 6.2.1.1).
+//! One client's connection. Its queries are answered as each is ready (RFC 7766, section 6.2.1.1).
 
 use std::cell::{Cell, RefCell};
 use std::io::{self, ErrorKind};
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use doorstep_wire::{split_frame, write_frame};
@@ -14,10 +13,10 @@ use tokio::net::TcpStream;
 use tokio::sync::Notify;
 use tokio::task::{spawn_local, yield_now};
 
-use super::{BATCH, Heir, Routing, Stop};
+use super::Migrant;
 use crate::budget::{CLIENT_CONNECTIONS, Holders, Holding};
-use crate::logging::Throttle;
 use crate::metrics::{Counter, Family};
+use crate::net::{Heir, Routing, Stop, descriptor_limit};
 use crate::{Job, Served, Transport};
 
 // CoreDNS's defaults.
@@ -27,8 +26,6 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// How long a new connection still has for its first query once the listener stops.
 const LAST_CALL: Duration = Duration::from_millis(500);
-/// The pause after `accept` fails, mostly for lack of descriptors.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 /// A connection's task and registration, without its buffers.
 const CONNECTION_COST: usize = 2048;
 /// Past this many waiting queries, a connection is not read.
@@ -42,61 +39,12 @@ pub(crate) static REFUSED: Family<Counter> = Family::counter(
     "TCP connections closed because connections had used up their share.",
     &["reason"],
 );
-static ACCEPT_WARNING: Throttle = Throttle::new(Duration::from_secs(60));
 
-pub async fn serve(listener: Arc<TcpListener>, routing: Routing, stop: Stop) -> io::Result<()> {
-    let address = listener.local_addr()?;
-    let readiness = super::watch_readable(listener.clone())?;
-    let accept = || {
-        let (socket, peer) = SockRef::from(&*listener).accept4(libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC)?;
-        let (stream, peer) = (std::net::TcpStream::from(socket), peer.as_socket().ok_or(ErrorKind::InvalidData)?);
-        let local = if address.ip().is_unspecified() { stream.local_addr()? } else { address };
-        if let Some(connection) = Connection::admit(stream, (peer, local))? {
-            spawn_local(connection.converse(routing.clone(), stop.clone(), false));
-        }
-        Ok::<(), io::Error>(())
-    };
-    let accepting = async {
-        while let Ok(mut ready) = readiness.readable().await {
-            match (0..BATCH).try_for_each(|_| accept()) {
-                Err(error) if error.kind() == ErrorKind::WouldBlock => ready.clear_ready(),
-                Err(error) if error.kind() != ErrorKind::ConnectionAborted => {
-                    ACCEPT_WARNING.warn(format_args!("cannot accept a connection on {address}: {error}"));
-                    tokio::time::sleep(ACCEPT_PAUSE).await;
-                }
-                _ => yield_now().await,
-            }
-        }
-    };
-    let mut stopped = stop.clone();
-    tokio::select! { () = accepting => {}, _ = stopped.changed() => {} }
-    // Connections in the backlog would be reset with the socket.
-    let _ = (0..BATCH * BATCH).try_for_each(|_| accept());
-    Ok(())
-}
-
-/// A connection between two processes, with no answer owed.
-pub struct Migrant {
-    pub stream: std::net::TcpStream,
-    /// What has arrived of its next query.
-    pub input: Vec<u8>,
-}
-
-/// Goes on with a connection where another process left off.
-pub fn adopt(Migrant { stream, input }: Migrant, routing: Routing, stop: Stop) -> io::Result<()> {
-    let ends = (stream.peer_addr()?, stream.local_addr()?);
-    if let Some(connection) = Connection::admit(stream, ends)? {
-        connection.input.replace(input);
-        spawn_local(connection.converse(routing, stop, true));
-    }
-    Ok(())
-}
-
-struct Connection {
+pub struct Connection {
     stream: TcpStream,
     /// The client's address and ours.
     ends: (SocketAddr, SocketAddr),
-    input: RefCell<Vec<u8>>,
+    pub input: RefCell<Vec<u8>>,
     output: RefCell<Vec<u8>>,
     waiting: Cell<usize>,
     answered: Notify,
@@ -108,9 +56,9 @@ struct Connection {
 
 impl Connection {
     /// `None` if the client has used up its share.
-    fn admit(stream: std::net::TcpStream, ends: (SocketAddr, SocketAddr)) -> io::Result<Option<Rc<Connection>>> {
+    pub fn admit(stream: std::net::TcpStream, ends: (SocketAddr, SocketAddr)) -> io::Result<Option<Rc<Connection>>> {
         // Clients may use half of the descriptors, so where those are few, a connection counts for more.
-        let base_cost = CONNECTION_COST.max(CLIENT_CONNECTIONS.limit() / (super::descriptor_limit() / 2).max(1));
+        let base_cost = CONNECTION_COST.max(CLIENT_CONNECTIONS.limit() / (descriptor_limit() / 2).max(1));
         let admitted = HOLDERS.admit(ends.0.ip().to_canonical(), base_cost);
         let Ok(holding) = admitted.map_err(|refusal| REFUSED.with(&[refusal.label()]).inc()) else { return Ok(None) };
         let (stream, holding) = (TcpStream::from_std(stream)?, holding.into());
@@ -118,7 +66,7 @@ impl Connection {
         Ok(Some(Rc::new(Connection { stream, ends, input, output, waiting, answered, broken, holding, base_cost })))
     }
 
-    async fn converse(self: Rc<Self>, routing: Routing, mut stop: Stop, mut has_served: bool) {
+    pub async fn converse(self: Rc<Self>, routing: Routing, mut stop: Stop, mut has_served: bool) {
         let limits = routing.load().tcp;
         let mut allowed = limits.max_queries.unwrap_or(usize::MAX);
         let idle = limits.idle.unwrap_or(IDLE_TIMEOUT);
