@@ -122,7 +122,8 @@ impl Lexer {
     fn bare(&mut self, report: &mut Report) -> Word {
         let written = self.text()[..self.length_until(|c| ends_word(c) || c == '#')].trim_end_matches('\r');
         let Some(at) = glued_brace(written) else {
-            let word = self.take(written.len(), written.replace('\r', ""));
+            let text = if written.contains('\r') { written.replace('\r', "") } else { written.to_owned() };
+            let word = self.take(written.len(), text);
             if word.text == "{}" {
                 report.add(word.warning("`{}` is a word, not an empty block").help("leave it out, or write `{ }`"));
             }

@@ -56,7 +56,7 @@ impl Directive {
 
     fn write(&self, f: &mut fmt::Formatter<'_>, indent: usize) -> fmt::Result {
         write!(f, "{:indent$}{}", "", self.name)?;
-        self.args.iter().try_for_each(|arg| write!(f, " {arg}"))?;
+        self.args.iter().try_for_each(|arg| f.write_str(" ").and_then(|()| write_word(f, &arg.text)))?;
         if self.options.is_empty() { Ok(()) } else { write_braced(f, &self.options, indent) }
     }
 }
@@ -74,7 +74,8 @@ fn write_word(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     let needs_quotes = text.is_empty()
         || text == "{}"
         || text.starts_with('"')
-        || text.contains(|c: char| c.is_whitespace() || c == '#')
+        || text.contains('#')
+        || !text.bytes().all(|byte| byte.is_ascii_graphic()) && text.contains(char::is_whitespace)
         || crate::lexer::glued_brace(text).is_some();
     if needs_quotes { write!(f, "\"{}\"", text.replace('"', "\\\"")) } else { f.write_str(text) }
 }

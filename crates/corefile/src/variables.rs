@@ -5,6 +5,9 @@ use crate::{Environment, Word, limits};
 
 /// Replaces variables, and as CoreDNS does, those in their values too. A value is never split into several words.
 pub(crate) fn expand(mut word: Word, environment: &dyn Environment, report: &mut Report) -> Word {
+    if !word.text.as_bytes().contains(&b'{') {
+        return word;
+    }
     for depth in 0..=limits::VARIABLE_DEPTH {
         let windows = replace(&mut word, ("{%", "%}"), environment, report);
         let unix = replace(&mut word, ("{$", "}"), environment, report);

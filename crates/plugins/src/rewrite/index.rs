@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use ahash::AHashMap;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError};
 use doorstep_wire::Name;
 use smallvec::SmallVec;
@@ -17,18 +18,32 @@ thread_local! {
 }
 
 pub struct Index {
-    /// For each rule that has one, a text that every name it matches must hold.
+    /// The rules for one name each.
+    exact: AHashMap<Name, SmallVec<[usize; 2]>>,
+    /// For each other rule that has one, a text that every name it matches must hold.
     clues: Option<AhoCorasick>,
     rule_of_clue: Vec<usize>,
-    /// The other rules, in order.
+    /// The rest, in order.
     always: Vec<usize>,
 }
 
 impl Index {
     pub fn new<'a>(matchers: impl Iterator<Item = Option<&'a Matcher>>) -> Result<Index, BuildError> {
         let (mut clues, mut rule_of_clue, mut always) = (Vec::new(), Vec::new(), Vec::new());
+        let mut exact = AHashMap::<_, SmallVec<_>>::new();
         for (rule, matcher) in matchers.enumerate() {
-            match matcher.and_then(clue) {
+            let clue = match matcher {
+                Some(Matcher::Exact(name)) => {
+                    exact.entry(name.clone()).or_default().push(rule);
+                    continue;
+                }
+                Some(Matcher::Prefix(prefix)) => Some(format!("{START}{prefix}")),
+                Some(Matcher::Suffix(suffix)) => Some(format!("{suffix}{END}")),
+                Some(Matcher::Substring(part)) => Some(part.clone()),
+                Some(Matcher::Regex(regex)) => regex.required.iter().max_by_key(|text| text.len()).cloned(),
+                None => None,
+            };
+            match clue {
                 Some(clue) => {
                     clues.push(clue);
                     rule_of_clue.push(rule);
@@ -37,25 +52,25 @@ impl Index {
             }
         }
         // A DFA would be a little quicker, at twenty times the memory.
-        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(&clues);
-        Ok(Index { clues: (!clues.is_empty()).then(build).transpose()?, rule_of_clue, always })
+        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).prefilter(false).build(&clues);
+        Ok(Index { exact, clues: (!clues.is_empty()).then(build).transpose()?, rule_of_clue, always })
     }
 
     /// The rules from `first` on that may match `name`, in order.
     pub fn candidates<'a>(&'a self, name: &Name, first: usize) -> Candidates<'a> {
-        let mut found = SmallVec::<[usize; 8]>::new();
+        let mut found: SmallVec<[usize; 8]> = self.exact.get(name).map_or(&[][..], |rules| rules).into();
         if let Some(clues) = &self.clues {
             FRAMED.with_borrow_mut(|text| {
                 text.clear();
                 text.push(START);
                 name.write_text(text);
                 text.push(END);
-                let rules = clues.find_overlapping_iter(text.as_str()).map(|clue| self.rule_of_clue[clue.pattern()]);
-                found.extend(rules.filter(|&rule| rule >= first));
+                found.extend(clues.find_overlapping_iter(text.as_str()).map(|clue| self.rule_of_clue[clue.pattern()]));
             });
-            found.sort_unstable_by(|a, b| b.cmp(a));
-            found.dedup();
         }
+        found.retain(|rule| *rule >= first);
+        found.sort_unstable_by(|a, b| b.cmp(a));
+        found.dedup();
         Candidates { found, always: &self.always[self.always.partition_point(|&rule| rule < first)..] }
     }
 }
@@ -74,15 +89,5 @@ impl Iterator for Candidates<'_> {
             Some(rule) if self.found.last().is_none_or(|found| rule < found) => self.always.split_off_first().copied(),
             _ => self.found.pop(),
         }
-    }
-}
-
-fn clue(matcher: &Matcher) -> Option<String> {
-    match matcher {
-        Matcher::Exact(name) => Some(format!("{START}{name}{END}")),
-        Matcher::Prefix(prefix) => Some(format!("{START}{prefix}")),
-        Matcher::Suffix(suffix) => Some(format!("{suffix}{END}")),
-        Matcher::Substring(part) => Some(part.clone()),
-        Matcher::Regex(regex) => regex.required.iter().max_by_key(|text| text.len()).cloned(),
     }
 }

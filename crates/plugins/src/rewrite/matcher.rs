@@ -1,6 +1,7 @@
 //! Matches names, and makes new ones of them. As in CoreDNS this works on their text, so a match may split a label.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use doorstep_wire::Name;
 
@@ -19,7 +20,7 @@ pub enum Matcher {
     Prefix(String),
     Suffix(String),
     Substring(String),
-    Regex(Regex),
+    Regex(Arc<Regex>),
 }
 
 impl Matcher {
@@ -29,7 +30,7 @@ impl Matcher {
             Matcher::Prefix(prefix) => with_text(name, |text| text.starts_with(prefix)),
             Matcher::Suffix(suffix) => with_text(name, |text| text.ends_with(suffix)),
             Matcher::Substring(part) => with_text(name, |text| text.contains(part)),
-            Matcher::Regex(regex) => with_text(name, |text| regex.captures(text).is_some()),
+            Matcher::Regex(regex) => with_text(name, |text| regex.find(text).is_some()),
         }
     }
 }
@@ -67,10 +68,10 @@ impl Substitution {
             (Matcher::Suffix(old), Replacement::Text(new)) => made.extend([text.strip_suffix(old)?, new]),
             (Matcher::Substring(old), Replacement::Text(new)) if text.contains(old) => *made = text.replace(old, new),
             (Matcher::Regex(regex), Replacement::Groups(pieces)) => {
-                let groups = regex.captures(text)?;
+                let groups = regex.find(text)?;
                 for (literal, group) in pieces {
                     made.push_str(literal);
-                    made.push_str(group.and_then(|group| groups.get_group(group)).map_or("", |span| &text[span]));
+                    made.push_str(group.map_or("", |group| groups.get(group)));
                 }
             }
             _ => return None,

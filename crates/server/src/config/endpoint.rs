@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use doorstep_corefile::Span;
+use doorstep_corefile::{Diagnostic, Directive, Span};
 
-use crate::{Config, ListenAddress};
+use crate::{Config, ListenAddress, Setup};
 
 /// One path at one address. If several blocks ask for the same, the first one's handler serves it.
 #[derive(Clone)]
@@ -36,5 +36,37 @@ impl Page {
 
     pub fn text(status: u16, body: impl Into<String>) -> Page {
         Page { status, content_type: "text/plain; charset=utf-8", body: body.into() }
+    }
+}
+
+impl Setup<'_> {
+    /// Serves `path` over HTTP, at the directive's only argument or else at `default_address`.
+    pub fn serve_http(
+        &mut self,
+        directive: &Directive,
+        default_address: &str,
+        path: &'static str,
+        handler: impl Fn(&HttpView<'_>) -> Page + Send + Sync + 'static,
+    ) -> Result<ListenAddress, Diagnostic> {
+        let word = directive.between(0, 1)?.first().filter(|word| !self.is_placeholder(word));
+        let text = word.map_or(default_address, |word| &word.text);
+        let address = text.parse().or_else(|help| {
+            let named = text.rsplit_once(':').filter(|(host, _)| host.starts_with(|c: char| c.is_ascii_alphabetic()));
+            let resolved = match named {
+                Some((host, port)) if self.is_offline() && !host.contains(':') => {
+                    port.parse().ok().map(ListenAddress::wildcard)
+                }
+                Some(_) if !self.is_offline() => ListenAddress::resolve(text),
+                _ => None,
+            };
+            resolved.ok_or_else(|| word.unwrap_or(&directive.name).invalid("an address with a port").help(help))
+        })?;
+        self.block.endpoints.push(Endpoint {
+            address,
+            path,
+            span: directive.name.span.clone(),
+            handler: Arc::new(handler),
+        });
+        Ok(address)
     }
 }

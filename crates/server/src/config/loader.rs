@@ -1,13 +1,17 @@
 //! The one loader, which start, reload, `check`, `render` and `explain` share.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::Write;
 use std::sync::Arc;
 
 use doorstep_corefile::{self as corefile, Diagnostic, Directive, Environment, Source, System, Word};
 use doorstep_wire::Name;
 use ring::digest;
 
+use super::Parts;
 use super::block::Stage;
+use super::setup::finish;
 use crate::{Block, BlockSettings, Config, Key, ListenAddress, Registry, Setup};
 
 #[derive(Clone)]
@@ -45,10 +49,14 @@ impl Loader {
 
     /// Loads what was parsed from `source`, perhaps after changing it.
     pub fn load_parsed(&self, source: &Arc<Source>, parsed: &corefile::Parsed) -> Loaded {
+        self.load_after(&Parts::default(), source, parsed)
+    }
+
+    pub(crate) fn load_after(&self, earlier_parts: &Parts, source: &Arc<Source>, parsed: &corefile::Parsed) -> Loaded {
         let mut loaded = Loaded { config: Config::default(), diagnostics: parsed.diagnostics.clone() };
         for block in &parsed.blocks {
             let first = loaded.diagnostics.len();
-            self.load_block(block, &mut loaded);
+            self.load_block(block, earlier_parts, &mut loaded);
             loaded.diagnostics[first..]
                 .sort_by_cached_key(|fault| (fault.span.source().name().to_owned(), fault.span.range().start));
         }
@@ -65,16 +73,10 @@ impl Loader {
             && (word.has_unset_variable() || word.text.contains("__PILLAR__") || word.text.contains("__PROMETHEUS__"))
     }
 
-    fn load_block(&self, written: &corefile::Block, loaded: &mut Loaded) {
+    fn load_block(&self, written: &corefile::Block, earlier_parts: &Parts, loaded: &mut Loaded) {
         let Loaded { config, diagnostics } = loaded;
         let keys = self.load_keys(&written.keys, diagnostics);
-        let mut grouped = vec![Vec::<Directive>::new(); self.registry.entries.len()];
-        for directive in &written.directives {
-            match self.registry.position(&directive.name.text) {
-                Some(position) => grouped[position].push(directive.clone()),
-                None => diagnostics.push(self.registry.refusal(&directive.name)),
-            }
-        }
+        let groups = group(&written.directives, &self.registry, diagnostics);
         if keys.is_empty() {
             return;
         }
@@ -82,9 +84,9 @@ impl Loader {
         let mut of_keys = digest::Context::new(&digest::SHA256);
         keys.iter().for_each(|key| of_keys.update(&[key.zone.as_wire(), &key.port.to_be_bytes()].concat()));
         let (mut settings, mut directives, mut chain) = (BlockSettings::default(), Vec::new(), Vec::new());
-        for (&(name, set_up), lines) in
-            self.registry.entries.iter().zip(&grouped).filter(|(_, lines)| !lines.is_empty())
-        {
+        let mut text = String::new();
+        for (position, lines) in &groups {
+            let (name, set_up) = self.registry.entries[*position];
             let mut setup = Setup {
                 block: &mut settings,
                 keys: &keys,
@@ -92,13 +94,19 @@ impl Loader {
                 loader: self,
                 diagnostics,
                 files: &mut config.files,
+                parts: &mut config.parts,
+                earlier_parts,
                 fingerprint: of_keys.clone(),
                 keeps_answers: false,
             };
-            lines.iter().for_each(|line| setup.depend_on(line.to_string().as_bytes()));
+            for line in lines.iter() {
+                text.clear();
+                let _ = write!(text, "{line}");
+                setup.depend_on(text.as_bytes());
+            }
             match set_up(lines, &mut setup) {
                 Ok(Some(plugin)) => {
-                    let (span, fingerprint) = (lines[0].name.span.clone(), finish(setup.fingerprint));
+                    let (span, fingerprint) = (lines[0].name.span.clone(), setup.fingerprint());
                     chain.push((Stage { name, span, plugin, fingerprint }, setup.keeps_answers));
                 }
                 Ok(None) => {}
@@ -130,8 +138,25 @@ impl Loader {
     }
 }
 
-fn finish(context: digest::Context) -> [u8; 32] {
-    context.finish().as_ref().try_into().expect("SHA-256 has 32 bytes")
+/// The lines of each directive, by its position in the registry. Those that stand together are not copied.
+fn group<'a>(
+    lines: &'a [Directive],
+    registry: &Registry,
+    faults: &mut Vec<Diagnostic>,
+) -> BTreeMap<usize, Cow<'a, [Directive]>> {
+    let mut groups = BTreeMap::<_, Cow<'_, [Directive]>>::new();
+    for run in lines.chunk_by(|a, b| a.name.text == b.name.text) {
+        match registry.position(&run[0].name.text) {
+            Some(position) => {
+                _ = groups
+                    .entry(position)
+                    .and_modify(|group| group.to_mut().extend_from_slice(run))
+                    .or_insert(run.into())
+            }
+            None => faults.extend(run.iter().map(|line| registry.refusal(&line.name))),
+        }
+    }
+    groups
 }
 
 /// Makes the fingerprint of each stage that keeps answers cover the stages that give them.

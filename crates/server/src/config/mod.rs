@@ -2,10 +2,14 @@
 
 mod block;
 mod endpoint;
+mod files;
 mod key;
 mod loader;
+mod parts;
 mod registry;
 mod setup;
+#[cfg(test)]
+mod tests;
 mod watch;
 mod zones;
 
@@ -21,6 +25,7 @@ pub use registry::Registry;
 pub use setup::Setup;
 pub use zones::{Zones, parse_zones};
 
+pub(crate) use parts::Parts;
 pub(crate) use watch::WatchedFile;
 
 use crate::Router;
@@ -30,6 +35,7 @@ use crate::Router;
 pub struct Config {
     pub blocks: Vec<Block>,
     pub(crate) files: Vec<WatchedFile>,
+    pub(crate) parts: Parts,
 }
 
 impl Config {

@@ -1,15 +1,13 @@
 //! What a directive may use while it is loaded.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::any::Any;
 use std::sync::Arc;
-use std::time::Duration;
 
-use doorstep_corefile::{Diagnostic, Directive, Source, Word};
+use doorstep_corefile::{Diagnostic, Directive, Word};
 use ring::digest;
 
-use super::watch::{Stamp, WatchedFile};
-use crate::{BlockSettings, Endpoint, HttpView, Key, ListenAddress, Loader, Page, Zones};
+use super::{Parts, WatchedFile};
+use crate::{BlockSettings, Key, Loader, Zones};
 
 /// One directive's view of its block and of the world.
 pub struct Setup<'a> {
@@ -20,14 +18,13 @@ pub struct Setup<'a> {
     pub(super) loader: &'a Loader,
     pub(super) diagnostics: &'a mut Vec<Diagnostic>,
     pub(super) files: &'a mut Vec<WatchedFile>,
+    pub(super) parts: &'a mut Parts,
+    pub(super) earlier_parts: &'a Parts,
     pub(super) fingerprint: digest::Context,
     pub(super) keeps_answers: bool,
 }
 
 impl Setup<'_> {
-    /// How often a file is looked at, unless its directive says otherwise.
-    pub const WATCH_INTERVAL: Duration = Duration::from_secs(2);
-
     pub fn keys(&self) -> &[Key] {
         self.keys
     }
@@ -122,108 +119,27 @@ impl Setup<'_> {
         self.keeps_answers = true;
     }
 
-    /// Resolves a relative path against the block's root.
-    pub fn path(&mut self, path: impl AsRef<Path>) -> PathBuf {
-        let path = self.block.root.as_deref().unwrap_or(Path::new("")).join(path);
-        self.depend_on(path.as_os_str().as_encoded_bytes());
-        path
-    }
-
-    /// Reads a data file as text, or gives `None` if it is missing.
-    ///
-    /// The file is looked at every `watch`, unless that is zero. When it changes, the directive is set up again.
-    /// `blame` is the word that a failure points at.
-    pub fn read_optional_file(
+    /// What `make` builds from `key` alone. If the last load or this one has built it already, that serves instead, and
+    /// the warnings of `make` are not repeated.
+    pub fn reuse<T: Any + Send + Sync>(
         &mut self,
-        path: &Path,
-        watch: Duration,
-        blame: &Word,
-    ) -> Result<Option<Arc<Source>>, Diagnostic> {
-        if !watch.is_zero() && !self.is_offline() {
-            self.files.push(WatchedFile { path: path.to_owned(), interval: watch, stamp: Stamp::of(path) });
+        key: &[u8],
+        make: impl FnOnce(&mut Self) -> Result<T, Diagnostic>,
+    ) -> Result<Arc<T>, Diagnostic> {
+        if let Some(part) = self.parts.find(key, self.earlier_parts) {
+            return Ok(part);
         }
-        match self.loader.environment.read_data(path) {
-            Ok(bytes) => {
-                self.depend_on(&bytes);
-                let text =
-                    String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned());
-                Ok(Some(Source::new(path.display().to_string(), text)))
-            }
-            Err(error) if error.kind() == io::ErrorKind::NotFound || self.is_placeholder(blame) => Ok(None),
-            Err(error) => {
-                let fault = blame.error(format!("cannot read `{}`: {error}", path.display()));
-                Err(fault.help("name a file that the server's user may read"))
-            }
-        }
+        let part = Arc::new(make(self)?);
+        self.parts.insert(key, part.clone());
+        Ok(part)
     }
 
-    /// As [`Setup::read_optional_file`], for a file that may be missing only offline.
-    pub fn read_required_file(
-        &mut self,
-        path: &Path,
-        watch: Duration,
-        blame: &Word,
-    ) -> Result<Option<Arc<Source>>, Diagnostic> {
-        match self.read_optional_file(path, watch, blame)? {
-            None if !self.is_offline() => Err(blame
-                .error(format!("there is no file `{}`", path.display()))
-                .help("create it, or correct the path")),
-            found => Ok(found),
-        }
+    /// Covers all that the directive has read so far: a key for [`Setup::reuse`].
+    pub fn fingerprint(&self) -> [u8; 32] {
+        finish(self.fingerprint.clone())
     }
+}
 
-    /// Reads and watches the file that `word` names. It may be missing only offline, which gives `None`.
-    pub fn read_file(&mut self, word: &Word) -> Result<Option<Arc<Source>>, Diagnostic> {
-        let path = self.path(&word.text);
-        self.read_required_file(&path, Setup::WATCH_INTERVAL, word)
-    }
-
-    /// As [`Setup::read_file`], but a watched file may come later. A warning then says what happens `meanwhile`.
-    pub fn read_awaited_file(
-        &mut self,
-        word: &Word,
-        watch: Duration,
-        meanwhile: &str,
-    ) -> Result<Option<Arc<Source>>, Diagnostic> {
-        let path = self.path(&word.text);
-        if watch.is_zero() {
-            return self.read_required_file(&path, watch, word);
-        }
-        let source = self.read_optional_file(&path, watch, word)?;
-        if source.is_none() && !self.is_offline() {
-            let warning = word.warning(format!("there is no file `{}`", path.display()));
-            self.report(warning.help(format!("until it appears, {meanwhile}")));
-        }
-        Ok(source)
-    }
-
-    /// Serves `path` over HTTP, at the directive's only argument or else at `default_address`.
-    pub fn serve_http(
-        &mut self,
-        directive: &Directive,
-        default_address: &str,
-        path: &'static str,
-        handler: impl Fn(&HttpView<'_>) -> Page + Send + Sync + 'static,
-    ) -> Result<ListenAddress, Diagnostic> {
-        let word = directive.between(0, 1)?.first().filter(|word| !self.is_placeholder(word));
-        let text = word.map_or(default_address, |word| &word.text);
-        let address = text.parse().or_else(|help| {
-            let named = text.rsplit_once(':').filter(|(host, _)| host.starts_with(|c: char| c.is_ascii_alphabetic()));
-            let resolved = match named {
-                Some((host, port)) if self.is_offline() && !host.contains(':') => {
-                    port.parse().ok().map(ListenAddress::wildcard)
-                }
-                Some(_) if !self.is_offline() => ListenAddress::resolve(text),
-                _ => None,
-            };
-            resolved.ok_or_else(|| word.unwrap_or(&directive.name).invalid("an address with a port").help(help))
-        })?;
-        self.block.endpoints.push(Endpoint {
-            address,
-            path,
-            span: directive.name.span.clone(),
-            handler: Arc::new(handler),
-        });
-        Ok(address)
-    }
+pub(super) fn finish(context: digest::Context) -> [u8; 32] {
+    context.finish().as_ref().try_into().expect("SHA-256 has 32 bytes")
 }

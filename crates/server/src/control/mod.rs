@@ -2,6 +2,7 @@
 
 mod failure;
 mod listeners;
+mod origin;
 mod page;
 mod reload;
 mod signals;
@@ -14,7 +15,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use failure::Failure;
-pub use reload::{LoadState, Origin};
+pub use origin::Origin;
+pub use reload::LoadState;
 pub use signals::Signals;
 
 use crate::metrics::{Counter, Family};
@@ -106,6 +108,8 @@ impl Server {
         self.stopping.set(true);
         drop(self.listeners.take());
         let mut transfers = self.handover.as_deref().map(Handover::close).unwrap_or_default();
+        // The workers need a moment to take the queries that were queued.
+        tokio::time::sleep(POLL_INTERVAL).await;
         let is_idle = || budget::WAITING.used() == 0 && budget::CLIENT_CONNECTIONS.used() == 0;
         let transferred = async { while transfers.join_next().await.is_some() {} };
         let _ = tokio::join!(wait_until(DRAIN_PATIENCE, is_idle), tokio::time::timeout(DRAIN_PATIENCE, transferred));
@@ -176,14 +180,10 @@ impl Server {
     }
 }
 
-/// Gives the workers a moment first, so that `done` sees what they were last told.
 async fn wait_until(patience: Duration, done: impl Fn() -> bool) {
     let start = Instant::now();
-    loop {
+    while !done() && start.elapsed() <= patience {
         tokio::time::sleep(POLL_INTERVAL).await;
-        if done() || start.elapsed() > patience {
-            return;
-        }
     }
 }
 

@@ -1,18 +1,17 @@
 //! Reads the Corefile again, when a signal, the `reload` timer or a changed data file calls for it.
 
-use std::fmt::Write;
-use std::path::PathBuf;
+use std::mem::take;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use doorstep_corefile::{Parsed, Source, parse};
-use ring::digest;
+use doorstep_corefile::Source;
 
+use super::origin::Reading;
 use super::{Failure, Server};
-use crate::config::WatchedFile;
+use crate::config::{Parts, WatchedFile};
 use crate::metrics::{Counter, Family, Gauge};
-use crate::{Loaded, Loader, ReloadTimer};
+use crate::{Loaded, ReloadTimer};
 
 static FAILED: Family<Counter> =
     Family::counter("coredns_reload_failed_total", "Reloads that left the old configuration serving.", &[]);
@@ -27,24 +26,10 @@ static LAST_SUCCESSFUL: Family<Gauge> = Family::gauge(
 /// How often timers and watched files are considered.
 const TICK: Duration = Duration::from_millis(500);
 
-/// Where the Corefile comes from.
-#[derive(Clone, Debug)]
-pub enum Origin {
-    File(PathBuf),
-    Text(Arc<Source>),
-}
-
-/// A Corefile as it was read, with its imports.
-struct Reading {
-    source: Arc<Source>,
-    parsed: Parsed,
-    /// Of its words, so that comments and spacing do not count.
-    hash: String,
-}
-
 #[derive(Default)]
 pub(super) struct Loading {
     serving: Option<Arc<Reading>>,
+    parts: Arc<Parts>,
     /// Each with when it was last looked at.
     files: Vec<(WatchedFile, Instant)>,
     last_failure: Option<String>,
@@ -67,22 +52,6 @@ enum Cause {
     Signal,
     Timer,
     DataFile,
-}
-
-impl Origin {
-    fn read(&self, loader: &Loader) -> Result<Arc<Reading>, Failure> {
-        let source = match self {
-            Origin::Text(source) => source.clone(),
-            Origin::File(path) => Source::read(path, &*loader.environment)
-                .map_err(|error| Failure::Unreadable { path: path.clone(), error })?,
-        };
-        let parsed = parse(&source, &*loader.environment);
-        let mut words = digest::Context::new(&digest::SHA512);
-        parsed.blocks.iter().for_each(|block| words.update(block.to_string().as_bytes()));
-        let hash =
-            words.finish().as_ref().iter().fold(String::new(), |mut hex, byte| (write!(hex, "{byte:02x}"), hex).1);
-        Ok(Arc::new(Reading { source, parsed, hash }))
-    }
 }
 
 impl Server {
@@ -139,7 +108,7 @@ impl Server {
     async fn reload_for(self: &Rc<Self>, cause: Cause) {
         let mut loading = self.loading.lock().await;
         let (loader, origin, serving) = (self.loader.clone(), self.origin.clone(), loading.serving.clone());
-        let has_failed = loading.last_failure.is_some();
+        let (has_failed, parts) = (loading.last_failure.is_some(), loading.parts.clone());
         // A large load must not hold up probes and scrapes either.
         let loaded = tokio::task::spawn_blocking(move || {
             // Only `reload` and the signal take up an edited Corefile.
@@ -147,7 +116,7 @@ impl Server {
                 serving.clone().filter(|_| cause == Cause::DataFile).map_or_else(|| origin.read(&loader), Ok)?;
             let is_same = serving.is_some_and(|serving| serving.hash == reading.hash) && !reading.parsed.has_errors();
             let is_needed = cause != Cause::Timer || !is_same || has_failed;
-            Ok::<_, Failure>(is_needed.then(|| (loader.load_parsed(&reading.source, &reading.parsed), reading)))
+            Ok::<_, Failure>(is_needed.then(|| (loader.load_after(&parts, &reading.source, &reading.parsed), reading)))
         });
         let outcome = match loaded.await {
             Ok(Ok(None)) => return,
@@ -180,7 +149,7 @@ impl Server {
         if loaded.has_errors() {
             return Err(Failure::Faults(loaded.diagnostics));
         }
-        let files = std::mem::take(&mut loaded.config.files);
+        let (files, parts) = (take(&mut loaded.config.files), take(&mut loaded.config.parts).into());
         match self.handover.as_ref().filter(|_| loading.serving.is_none()) {
             Some(handover) => handover.open(self, loaded.config).await?,
             None => self.apply(loaded.config, Default::default()).await?,
@@ -193,7 +162,7 @@ impl Server {
         VERSION.set(&["sha512", &reading.hash], 1.0);
         LAST_SUCCESSFUL.set(&[], 1.0);
         let files = files.into_iter().map(|file| (file, Instant::now())).collect();
-        *loading = Loading { serving: Some(reading), files, loaded: Some(Instant::now()), ..Loading::default() };
+        *loading = Loading { serving: Some(reading), parts, files, loaded: Some(Instant::now()), ..Loading::default() };
         Ok(())
     }
 }

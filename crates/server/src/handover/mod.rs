@@ -65,7 +65,7 @@ impl Handover {
 
     /// Returns when `server` serves again, since its successor has ended or is about to.
     pub async fn stand_by(self: &Rc<Self>, server: &Rc<Server>) -> Result<(), Failure> {
-        self.open(server, Config { blocks: server.config().blocks.clone(), files: Vec::new() }).await
+        self.open(server, Config { blocks: server.config().blocks.clone(), ..Config::default() }).await
     }
 
     /// Before a stop, lets a process that stands by have the sockets, as when a rollout is undone.

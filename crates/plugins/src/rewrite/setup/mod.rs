@@ -48,21 +48,26 @@ fn read_rule(setup: &mut Setup<'_>, directive: &Directive) -> Result<Option<Rule
     if words.iter().any(|word| setup.is_placeholder(word)) {
         return Ok(None);
     }
-    let mode = words.first().and_then(|word| keyword(word, &[("stop", true), ("continue", false)]).ok());
-    let Some((field, args)) = words[usize::from(mode.is_some())..].split_first() else {
+    let mode = words.first().and_then(|word| find_keyword(word, &[("stop", true), ("continue", false)]));
+    let mut words = words.into_iter().skip(mode.is_some().into());
+    let Some(field) = words.next() else {
         return Err(directive.name.error("`rewrite` has no rule").help("write one, such as `name old.test new.test`"));
     };
     if field.text == "answer" {
         return Err(field.error("`answer` is no rule of its own").help("put it at the end of a `name` rule"));
     }
-    let line = Directive { name: field.clone(), args: args.to_vec(), options: Vec::new() };
-    let action = keyword(field, &FIELDS)?(&line, setup)?;
+    let read = keyword(&field, &FIELDS)?;
+    let action = read(&Directive { name: field, args: words.collect(), options: Vec::new() }, setup)?;
     Ok(Some(Rule { span: directive.name.span.clone(), stops: mode.unwrap_or(true), action }))
 }
 
 /// This directive's keywords may be in any letter case.
 fn keyword<T: Copy>(word: &Word, choices: &[(&str, T)]) -> Result<T, Diagnostic> {
-    Word { text: word.text.to_ascii_lowercase(), span: word.span.clone() }.choice(choices)
+    find_keyword(word, choices).map_or_else(|| word.choice(choices), Ok)
+}
+
+fn find_keyword<T: Copy>(word: &Word, choices: &[(&str, T)]) -> Option<T> {
+    choices.iter().find(|(name, _)| word.text.eq_ignore_ascii_case(name)).map(|(_, value)| *value)
 }
 
 fn read_type(line: &Directive, _: &mut Setup<'_>) -> Result<Action, Diagnostic> {

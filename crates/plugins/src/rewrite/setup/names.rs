@@ -53,7 +53,7 @@ pub fn read_matcher(kind: Kind, word: &Word, setup: &mut Setup<'_>) -> Result<Ma
         Kind::Suffix => Matcher::Suffix(dotted(word)?),
         Kind::Substring => Matcher::Substring(dotted(word)?),
         Kind::Regex => {
-            let regex = Regex::new(word)?;
+            let regex = Regex::new(word, setup)?;
             if regex.required.iter().any(|text| text.contains(char::is_uppercase)) {
                 setup.report(word.warning("this never matches, as names are in lower case").help("write it so too"));
             }
@@ -74,8 +74,10 @@ pub fn read_rename(line: &Directive, setup: &mut Setup<'_>) -> Result<Action, Di
     let question = read_substitution(kind, from, to, setup)?;
     let mut rename = Rename { question, auto: Auto::Off, owners: Vec::new(), targets: Vec::new() };
     let is_auto = read_answer_options(options, &mut rename, setup)?;
-    if is_auto && kind == Kind::Suffix {
-        let (matcher, replacement) = (Matcher::Suffix(dotted(to)?), Replacement::Text(dotted(from)?));
+    if is_auto
+        && let Substitution { matcher: Matcher::Suffix(from), replacement: Replacement::Text(to) } = &rename.question
+    {
+        let (matcher, replacement) = (Matcher::Suffix(to.clone()), Replacement::Text(from.clone()));
         rename.auto = Auto::Suffix(Substitution { matcher, replacement });
     } else if is_auto || kind == Kind::Exact {
         rename.auto = Auto::Question;
@@ -141,11 +143,14 @@ pub fn read_alias(line: &Directive, setup: &mut Setup<'_>) -> Result<Action, Dia
 fn read_substitution(kind: Kind, from: &Word, to: &Word, setup: &mut Setup<'_>) -> Result<Substitution, Diagnostic> {
     let matcher = read_matcher(kind, from, setup)?;
     let replacement = match &matcher {
-        Matcher::Regex(regex) => read_groups(to, regex.groups())?,
-        _ => {
-            read_groups(to, 0)?;
-            if kind == Kind::Exact { Replacement::Name(name(to, &to.text)?) } else { Replacement::Text(dotted(to)?) }
+        Matcher::Regex(regex) => read_groups(to, regex.groups)?,
+        _ if to.text.contains('}')
+            && let Err(fault) = read_groups(to, 0) =>
+        {
+            return Err(fault);
         }
+        Matcher::Exact(_) => Replacement::Name(name(to, &to.text)?),
+        _ => Replacement::Text(dotted(to)?),
     };
     Ok(Substitution { matcher, replacement })
 }
