@@ -41,6 +41,7 @@ mod prometheus;
 mod ready;
 mod records;
 mod reload;
+mod resolv_conf;
 mod rewrite;
 mod root;
 mod template;

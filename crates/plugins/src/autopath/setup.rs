@@ -39,8 +39,6 @@ fn verifies_pods(kubernetes: &Directive) -> bool {
 
 /// The last `search` or `domain` line counts, as for the C library.
 fn search_path(file: &Source) -> Vec<Name> {
-    let lines = file.text().trim_start_matches('\u{feff}').lines().map(str::split_whitespace);
-    let domains = lines.rev().find_map(|mut words| matches!(words.next(), Some("search" | "domain")).then_some(words));
-    let before_comment = domains.into_iter().flatten().take_while(|word| !word.starts_with(['#', ';']));
-    before_comment.filter_map(|word| word.parse().ok()).filter(|name: &Name| !name.is_root()).collect()
+    let domains = crate::resolv_conf::values(file, &["search", "domain"]).last().into_iter().flatten();
+    domains.filter_map(|word| word.parse().ok()).filter(|name: &Name| !name.is_root()).collect()
 }

@@ -81,12 +81,7 @@ fn read_resolv_conf(setup: &mut Setup<'_>, word: &Word, server: &str) -> Result<
 
 /// As glibc does, this passes over lines that it cannot read.
 fn nameservers(file: &Source) -> Vec<SocketAddr> {
-    let read = |line: &str| {
-        let mut words = line.split(['#', ';']).next()?.split_whitespace();
-        words.next().filter(|word| word.eq_ignore_ascii_case("nameserver"))?;
-        parse_address(words.next()?, 53)
-    };
-    file.text().trim_start_matches('\u{feff}').split(['\n', '\r']).filter_map(read).collect()
+    crate::resolv_conf::values(file, &["nameserver"]).filter_map(|mut words| parse_address(words.next()?, 53)).collect()
 }
 
 /// `server` is an address or a host's name.
