@@ -95,11 +95,6 @@ pub fn generalise(request: &mut Request) {
     }
     if !request.query.options.is_empty() {
         // Only what the Corefile added is part of the key. A client's own options could vary the answer for all.
-        for (code, data) in std::mem::take(&mut request.query.options).iter() {
-            let wire = [[code.0, data.len() as u16].map(u16::to_be_bytes).as_flattened(), data].concat();
-            if request.variant.windows(wire.len()).any(|window| window == wire) {
-                request.query.options.push(code, data);
-            }
-        }
+        request.drop_client_options();
     }
 }

@@ -1,7 +1,6 @@
 //! `edns0` rules: change the options that go upstream.
 
 use std::net::IpAddr;
-use std::ops::Range;
 
 use doorstep_server::{Link, Request};
 use doorstep_wire::{Answer, Edns, OptionCode, split_frame, write_frame};
@@ -101,22 +100,16 @@ impl OptionEdit {
         request.query.options.retain(|code| code != self.code);
         request.has_own_subnet &= self.code != OptionCode::CLIENT_SUBNET;
         // An earlier rule may have added it, and the cache's key must name just what goes upstream.
-        if let Some(range) = find(&request.variant, self.code, old) {
+        if let Some(range) = request.find_in_variant(self.code, old) {
             request.variant.drain(range);
         }
     }
 
     fn add(&self, data: &[u8], request: &mut Request) {
-        let options = &mut request.query.options;
-        if !options.push(self.code, data) {
+        if !request.query.options.push(self.code, data) {
             // A client must not be able to crowd the option out, so its own give way.
-            for (code, data) in std::mem::take(options).iter() {
-                if find(&request.variant, code, data).is_some() {
-                    options.push(code, data);
-                }
-            }
-            request.has_own_subnet = false;
-            if !options.push(self.code, data) {
+            request.drop_client_options();
+            if !request.query.options.push(self.code, data) {
                 return;
             }
         }
@@ -145,13 +138,6 @@ impl OptionEdit {
 fn write_option(code: OptionCode, data: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(&code.0.to_be_bytes());
     write_frame(out, |out| out.extend_from_slice(data));
-}
-
-/// Where an option's wire bytes stand in `variant`.
-fn find(variant: &[u8], code: OptionCode, data: &[u8]) -> Option<Range<usize>> {
-    let (head, length) = ([code.0, data.len() as u16].map(u16::to_be_bytes), 4 + data.len());
-    let at = variant.windows(length).position(|window| window.split_at(4) == (head.as_flattened(), data))?;
-    Some(at..at + length)
 }
 
 fn octets(address: IpAddr) -> Bytes {

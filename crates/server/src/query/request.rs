@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::ops::Range;
 use std::time::Instant;
 
 use doorstep_wire::{Answer, Flag, MAX_MESSAGE, Name, OptionCode, Query, Question, Rcode, Rtype};
@@ -157,6 +158,23 @@ impl Request {
             Transport::Udp => self.query.udp_size().min(MAX_DATAGRAM),
             Transport::Tcp => MAX_MESSAGE,
         }
+    }
+
+    /// Where an option stands in `variant`, as it does if the Corefile added it.
+    pub fn find_in_variant(&self, code: OptionCode, data: &[u8]) -> Option<Range<usize>> {
+        let (head, length) = ([code.0, data.len() as u16].map(u16::to_be_bytes), 4 + data.len());
+        let at = self.variant.windows(length).position(|window| window.split_at(4) == (head.as_flattened(), data))?;
+        Some(at..at + length)
+    }
+
+    /// Keeps only the options that the Corefile added.
+    pub fn drop_client_options(&mut self) {
+        for (code, data) in std::mem::take(&mut self.query.options).iter() {
+            if self.find_in_variant(code, data).is_some() {
+                self.query.options.push(code, data);
+            }
+        }
+        self.has_own_subnet = false;
     }
 
     /// Starts an authoritative answer to this request, with no records yet.
