@@ -16,7 +16,7 @@ const CASES: [(&str, Rtype, &str, Rtype); 8] = [
 ];
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let _ = Answer::parse(input);
+    let _ = Answer::parse_datagram(input).or_else(|_| Answer::parse_rejection(input, input));
     // The engine drops a reply with another question, so the right one is put in.
     let Some((&[case, edns, flags0, flags1, answers, authorities, additionals], records)) = input.split_first_chunk()
     else {

@@ -49,6 +49,18 @@ fn f12_an_oversized_datagram_becomes_tc_and_tcp_gets_everything() {
 }
 
 #[test]
+fn a_datagram_that_was_cut_without_tc_sends_the_client_to_tcp() {
+    let upstream = Upstream::serial(|asked| {
+        let mut bytes = many_addresses(&asked.query, 60).bytes();
+        bytes.truncate(if asked.connection.is_none() { 512 } else { usize::MAX });
+        Reaction::bytes(vec![bytes])
+    });
+    let server = Doorstep::serve(&format!("cache\n{}", upstream.forward("")));
+    assert!(server.ask(&a("many.test")).metadata.truncation);
+    assert_eq!(server.client().connect().ask(&a("many.test")).answers.len(), 60);
+}
+
+#[test]
 fn f12_clients_that_share_a_truncated_exchange_each_get_what_they_can_take() {
     let gate = Gate::default();
     let held = gate.clone();

@@ -162,6 +162,7 @@ fn a_refusal_without_a_question_is_passed_on_or_failed_over() {
     let refusing = Upstream::serial(|asked| {
         let mut refusal = reply(&asked.query, ResponseCode::Refused);
         refusal.queries.clear();
+        refusal.metadata.authoritative = true;
         refusal.into()
     });
     let healthy = Upstream::healthy();
@@ -170,6 +171,7 @@ fn a_refusal_without_a_question_is_passed_on_or_failed_over() {
         let server = Doorstep::serve(&refusing.forward(&options));
         for query in [a("one.test"), a("two.test").edns(1232)] {
             let reply = server.ask(&query);
+            assert!(!reply.metadata.authoritative);
             assert_eq!((reply.rcode(), reply.queries), (ResponseCode::Refused, query.queries));
         }
         let upstreams = format!("{} {}", refusing.address, healthy.address);

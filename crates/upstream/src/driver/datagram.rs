@@ -7,7 +7,6 @@ use std::rc::Weak;
 use std::sync::Arc;
 
 use doorstep_server::net::{BATCH, Inbox};
-use doorstep_wire::Flag;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
@@ -19,13 +18,10 @@ pub async fn read(driver: Weak<Driver>, path: PathId, socket: AsyncFd<Arc<UdpSoc
         && let Some(driver) = driver.upgrade()
     {
         let (is_drained, is_open) = driver.tell(|engine, now| {
-            let received = Inbox::receive(socket.as_fd(), |datagram| match datagram.bytes {
-                _ if !engine.network.is_open(path) => {}
-                [id0, id1, flags, rest @ ..] if datagram.cut => {
-                    let truncated = flags | (Flag::Truncated as u16 >> 8) as u8;
-                    engine.on_message(path, &[&[*id0, *id1, truncated], rest].concat(), now);
+            let received = Inbox::receive(socket.as_fd(), |datagram| {
+                if engine.network.is_open(path) {
+                    engine.on_message(path, datagram.bytes, now);
                 }
-                message => engine.on_message(path, message, now),
             });
             if let Err(error) = &received
                 && error.kind() != ErrorKind::WouldBlock

@@ -55,8 +55,9 @@ impl Message {
     }
 
     /// `None` if the reply is malformed, or has another question.
-    pub fn read_reply(&self, reply: &[u8]) -> Option<Answer> {
-        let answer = Answer::parse(reply).or_else(|_| Answer::parse_rejection(reply, &self.bytes)).ok()?;
+    pub fn read_reply(&self, reply: &[u8], is_datagram: bool) -> Option<Answer> {
+        let parsed = if is_datagram { Answer::parse_datagram(reply) } else { Answer::parse(reply) };
+        let answer = parsed.or_else(|_| Answer::parse_rejection(reply, &self.bytes)).ok()?;
         answer.as_bytes()[HEADER_LEN..].starts_with(&self.bytes[HEADER_LEN..self.question_end]).then_some(answer)
     }
 

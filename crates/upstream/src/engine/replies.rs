@@ -19,7 +19,8 @@ impl<N: Network> Engine<N> {
         let (handle, sent_at) = (path.unanswered[position].exchange, path.unanswered[position].at);
         let mut reply = None;
         if let Some(exchange) = self.exchanges.get_mut(handle) {
-            let Some(answer) = exchange.message.read_reply(message) else { return upstream.count_stray() };
+            let is_datagram = path.flow.is_none();
+            let Some(answer) = exchange.message.read_reply(message, is_datagram) else { return upstream.count_stray() };
             exchange.in_flight -= 1;
             let peer = &mut self.peers[index];
             peer.last_heard = Some(now);
@@ -30,7 +31,7 @@ impl<N: Network> Engine<N> {
             if !exchange.is_probe {
                 upstream.count_answer(&answer, now - sent_at);
             }
-            let datagram_limit = path.flow.is_none().then_some(exchange.message.datagram_limit);
+            let datagram_limit = is_datagram.then_some(exchange.message.datagram_limit);
             reply = Some(Reply {
                 answer,
                 from: upstream.target.address,

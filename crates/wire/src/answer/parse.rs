@@ -3,7 +3,7 @@
 use crate::header::{self, FLAGS_AT, HEADER_LEN, OPCODE_MASK, QUESTION_COUNT_AT, get_u16, set_u16};
 use crate::reader::{self, Malformed};
 use crate::record::Cursor;
-use crate::{Answer, Flag, Flags, MAX_MESSAGE, Rcode, Rtype, Section};
+use crate::{Answer, Flag, Flags, MAX_MESSAGE, MIN_DATAGRAM, Rcode, Rtype, Section};
 
 impl Answer {
     /// Checks a server's reply. One with TC that breaks off inside its records counts as having none.
@@ -28,13 +28,27 @@ impl Answer {
         Ok(answer)
     }
 
+    /// As [`Answer::parse`], but a full datagram that breaks off inside its records counts as truncated even without TC.
+    /// It was too long for the receive buffer, or for a proxy on the way.
+    pub fn parse_datagram(message: &[u8]) -> Result<Answer, Malformed> {
+        match Answer::parse(message) {
+            Err(Malformed) if message.len() >= MIN_DATAGRAM => {
+                let mut marked = message.to_vec();
+                set_u16(&mut marked, FLAGS_AT, get_u16(message, FLAGS_AT) | Flag::Truncated as u16);
+                Answer::parse(&marked)
+            }
+            parsed => parsed,
+        }
+    }
+
     /// Reads a reply without a question as one to `query`, the message that was sent. Servers turn a query away like
     /// this, as Unbound does a client that it may not serve. Nothing but the rcode or TC is believed.
     pub fn parse_rejection(message: &[u8], query: &[u8]) -> Result<Answer, Malformed> {
         let header = message.first_chunk::<HEADER_LEN>().ok_or(Malformed)?;
         let body = query.get(HEADER_LEN..).ok_or(Malformed)?;
         let question = body.get(..reader::plain_name_len(body)? + 4).ok_or(Malformed)?;
-        let answer = Answer::parse(&[&header::header(0, get_u16(header, FLAGS_AT), 1), question].concat())?;
+        let flags = get_u16(header, FLAGS_AT) & !(Flag::AuthenticData as u16 | Flag::Authoritative as u16);
+        let answer = Answer::parse(&[&header::header(0, flags, 1), question].concat())?;
         let is_rejection = answer.flags().has(Flag::Truncated)
             || matches!(answer.rcode(), Rcode::FORMERR | Rcode::SERVFAIL | Rcode::NOTIMP | Rcode::REFUSED);
         if is_rejection && get_u16(header, QUESTION_COUNT_AT) == 0 { Ok(answer) } else { Err(Malformed) }

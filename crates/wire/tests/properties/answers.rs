@@ -131,6 +131,12 @@ proptest! {
 
     #[test]
     fn a_damaged_reply_is_refused_or_reads_the_same(bytes in damaged(exchange().prop_map(|(_, reply)| reply))) {
+        if let Ok(rejection) = Answer::parse_rejection(&bytes, &bytes) {
+            assert!(rejection.records().next().is_none() && bytes[4..6] == [0, 0]);
+        }
+        if let Ok(datagram) = Answer::parse_datagram(&bytes) && Answer::parse(&bytes).is_err() {
+            assert!(datagram.records().next().is_none() && datagram.flags().has(doorstep_wire::Flag::Truncated));
+        }
         let Ok(mut answer) = Answer::parse(&bytes) else { return Ok(()) };
         answer.outcome();
         answer.edit(|_| {});

@@ -28,9 +28,8 @@ pub struct Inbox {
 }
 
 pub struct Datagram<'a> {
+    /// Cut at [`MAX_RECEIVED`].
     pub bytes: &'a [u8],
-    /// It was longer than [`MAX_RECEIVED`], and the rest is lost.
-    pub cut: bool,
     pub peer: SocketAddr,
     /// Known only on a wildcard listener.
     pub local: Option<IpAddr>,
@@ -81,6 +80,6 @@ impl Inbox {
             _ => Ipv4Addr::from(info4.ipi_spec_dst.s_addr.to_ne_bytes()).into(),
         });
         let bytes = &self.slots[index * SLOT_STRIDE..][..message.msg_len as usize];
-        Datagram { bytes, cut: message.msg_hdr.msg_flags & libc::MSG_TRUNC != 0, peer, local }
+        Datagram { bytes, peer, local }
     }
 }
