@@ -62,7 +62,10 @@ impl Object for Map {
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        Enumerator::Values(lock(&self.0).keys().cloned().collect())
+        // One key at a time, so that `length` in a loop does not copy them all.
+        let (map, length) = (self.clone(), lock(&self.0).len());
+        let key = move |index| lock(&map.0).get_index(index).map_or(Value::UNDEFINED, |(key, _)| key.clone());
+        Enumerator::Iter(Box::new((0..length).map(key)))
     }
 
     fn call_method(self: &Arc<Self>, state: &mut State, method: &str, arguments: &[Value]) -> Result<Value, Error> {
