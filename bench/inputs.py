@@ -103,9 +103,13 @@ def captures(templates: int) -> Case:
 
 
 def rewrite_regex(rules: int) -> Case:
-    rule = r"rewrite stop {;name regex (.*)\.%s\.example {1}.%s.r1.test;answer name (.*)\.%s\.r1\.test {1}.%s.example;}"
-    questions = [forwarded(n, zone=f"{label(n)}.example") for n in spread(rules, 500)]
-    return Case(cached(*(rule % ((label(n),) * 4) for n in range(rules))), questions)
+    shapes = [
+        r"name regex (.*)\.ZONE\.example {1}.ZONE.r1.test;answer name (.*)\.ZONE\.r1\.test {1}.ZONE.example",
+        r"name regex ^([a-z]+)-(\w+)\.ZONE\.(example|internal)\.$ {2}.{1}.ZONE.r1.test;answer auto",
+        r"name regex ^([^.]+)[.]ZONE.example.$ {1}.ZONE.r1.test;answer name ^(.+).r1.test.$ {1}.example",
+    ]
+    lines = (f"rewrite stop {{;{shapes[n % 3].replace('ZONE', label(n))};}}" for n in range(rules))
+    return Case(cached(*lines), [forwarded(n, zone=f"{label(n)}.example") for n in spread(rules, 500)])
 
 
 def rewrite_plain(rules: int) -> Case:
@@ -153,6 +157,11 @@ def blocks(count: int, *lines: str, extra: str = "") -> Case:
     text = "".join(cached("loop", *lines, zone=f"{label(n)}.r1.test") for n in range(count))
     questions = [forwarded(i, zone=f"{label(n)}.r1.test") for i, n in enumerate(spread(count))]
     return Case(text, questions, extra=extra)
+
+
+def idle_blocks(count: int) -> Case:
+    """The same work whatever their number, where `blocks` also spreads it over more memory."""
+    return Case(blocks(count).corefile, [forwarded(n, zone=f"{label(count - 1)}.r1.test") for n in range(2000)])
 
 
 def log(zones: int) -> Case:
@@ -207,6 +216,7 @@ FEATURES = {
     "hosts": Feature(hosts, (10,), (100_000, 1_000_000)),
     "file": Feature(zone_file, (10,), (10_000, 100_000)),
     "blocks": Feature(blocks, (1,), (100, 1000)),
+    "idle-blocks": Feature(idle_blocks, (1, 1000)),
     "loadbalance": Feature(loadbalance, (4, 25)),
     "acl": Feature(acl, (2, 1000)),
     "view": Feature(view, (2, 100)),
