@@ -2,6 +2,7 @@
 
 mod braces;
 mod history;
+mod rewrite;
 mod syntax;
 
 use std::collections::HashSet;
@@ -154,6 +155,10 @@ impl Image {
         }
         let &(scheme, since) = SCHEMES.iter().find(|(scheme, _)| Image::scheme_of(key) == Some(scheme))?;
         self.since(since, key, &format!("`{scheme}://`"))
+    }
+
+    fn refuses(self, word: &Word, what: &str, help: &str) -> Diagnostic {
+        word.error(format!("{self} refuses {what}")).help(help)
     }
 
     /// The error for `word`, if CoreDNS got `feature` only in a later `release`.

@@ -4,20 +4,19 @@ use std::net::{IpAddr, Ipv6Addr};
 
 use doorstep_corefile::{Diagnostic, Directive, Word, parse_duration};
 
-use super::Image;
+use super::{Image, rewrite};
 use crate::Version as V;
 
 pub fn faults(image: Image, directive: &Directive) -> Vec<Diagnostic> {
     let options = |name: &'static str| directive.options.iter().filter(move |option| option.name.text == name);
     let since = |release, word: Option<&Word>, feature: &str| image.since(release, word?, feature);
-    let refused = |word: &Word, what: &str, help: &str| word.error(format!("{image} refuses {what}")).help(help);
     let first = directive.args.first();
     let is_weighted = first.is_some_and(|policy| policy.text == "weighted");
     let mut found = Vec::new();
     match directive.name.text.as_str() {
         "acl" => {
             let numbered = directive.options.iter().flat_map(|rule| &rule.args).filter(|word| is_numbered_type(word));
-            found.extend(numbered.map(|word| refused(word, "a type by number", "write the type's name")));
+            found.extend(numbered.map(|word| image.refuses(word, "a type by number", "write the type's name")));
         }
         "cache" => found.extend(options("serve_stale").filter_map(|option| stale_fault(image, option))),
         "dns64" if first.is_some() => found.extend(directive.options.first().map(|option| {
@@ -33,19 +32,21 @@ pub fn faults(image: Image, directive: &Directive) -> Vec<Diagnostic> {
         "forward" => found.extend(directive.args.iter().skip(1).filter_map(|word| upstream_fault(image, word))),
         "header" if image.coredns >= V(1, 12, 4) => {
             let rules = options("set").chain(options("clear"));
-            found.extend(rules.map(|rule| refused(&rule.name, "a rule with no selector", "put `response` before it")));
+            found.extend(
+                rules.map(|rule| image.refuses(&rule.name, "a rule with no selector", "put `response` before it")),
+            );
         }
         "hosts" => {
             let below = directive.options.iter().skip_while(|line| line.name.text != "fallthrough");
             let entry = below.map(|line| &line.name).find(|word| word.text.parse::<IpAddr>().is_ok());
             found.extend(
-                entry.map(|word| refused(word, "an entry below `fallthrough`", "move `fallthrough` to the end")),
+                entry.map(|word| image.refuses(word, "an entry below `fallthrough`", "move `fallthrough` to the end")),
             );
         }
         "loadbalance" if is_weighted => {
             found.extend(since(V(1, 10, 1), first, "policy `weighted`"));
             found.extend(
-                options("prefer").map(|option| refused(&option.name, "`prefer` with `weighted`", "remove one")),
+                options("prefer").map(|option| image.refuses(&option.name, "`prefer` with `weighted`", "remove one")),
             );
         }
         "reload" => {
@@ -53,13 +54,13 @@ pub fn faults(image: Image, directive: &Directive) -> Vec<Diagnostic> {
                 directive.args.get(1).filter(|word| parse_duration(&word.text).is_some_and(|time| time.is_zero()));
             found.extend(since(V(1, 14, 2), jitter, "jitter of zero"));
         }
-        "rewrite" => found.extend(rewrite_fault(image, directive)),
+        "rewrite" => found.extend(rewrite::fault(image, directive)),
         _ => {}
     }
     found
 }
 
-fn is_numbered_type(word: &Word) -> bool {
+pub fn is_numbered_type(word: &Word) -> bool {
     word.text.strip_prefix("TYPE").is_some_and(|number| number.parse::<u16>().is_ok())
 }
 
@@ -86,21 +87,5 @@ fn upstream_fault(image: Image, word: &Word) -> Option<Diagnostic> {
         _ => {
             Some(word.error(format!("{image} does not forward over `{scheme}://`")).help("use plain DNS, or `tls://`"))
         }
-    }
-}
-
-fn rewrite_fault(image: Image, directive: &Directive) -> Option<Diagnostic> {
-    let in_block = directive.options.iter().flat_map(|line| [&line.name].into_iter().chain(&line.args));
-    let is = |word: &Word, text: &str| word.text.eq_ignore_ascii_case(text);
-    let words: Vec<_> =
-        directive.args.iter().chain(in_block).skip_while(|word| is(word, "stop") || is(word, "continue")).collect();
-    match words[..] {
-        [field, ..] if is(field, "cname") => image.since(V(1, 11, 0), field, "`rewrite cname`"),
-        [field, ..] if is(field, "rcode") => image.since(V(1, 11, 3), field, "`rewrite rcode`"),
-        [field, _, action, ..] if is(field, "edns0") && is(action, "unset") => {
-            image.since(V(1, 12, 3), action, "`unset`")
-        }
-        [field, .., last] if is(field, "edns0") && is(last, "revert") => image.since(V(1, 11, 4), last, "`revert`"),
-        _ => None,
     }
 }
