@@ -5,6 +5,10 @@ use doorstep_wire::{Answer, Flag, Name, Question, Rcode, Rtype, Section, Section
 
 use super::matcher::{InvalidName, Substitution};
 
+pub fn applies(substitution: &Substitution, answer: &Answer) -> bool {
+    find(substitution, answer) != Ok(None)
+}
+
 pub async fn redirect(substitution: &Substitution, request: &mut Request, answer: &mut Answer, link: Link<'_>) {
     let (kept, target) = match find(substitution, answer) {
         Ok(Some(found)) => found,

@@ -15,7 +15,7 @@ use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::{Link, Plugin, Remark, Request, Resolution, Setup, Step};
 use doorstep_wire::{Answer, Rcode};
 use index::Index;
-use matcher::InvalidName;
+use matcher::{InvalidName, Substitution};
 use rule::{Action, Effect, Rule};
 
 pub struct Rewrite {
@@ -67,8 +67,7 @@ impl Rewrite {
                     question,
                     Note { rule: position, is_first: step == Step::Next, set_aside }.pack(),
                 );
-                let looks_up = step == Step::Wait || matches!(rule.action, Action::Alias(_));
-                step = if looks_up { Step::Wait } else { Step::Review(0) };
+                step = Step::Review(0);
             }
             applied(rule, request);
             if rule.stops {
@@ -81,7 +80,19 @@ impl Rewrite {
         Ok(step)
     }
 
-    /// Undoes the last rule that was applied, but for the lookup of a `cname` rule.
+    /// Undoes the rules that were applied, the last first. Stops short of a `cname` rule that needs a lookup, and
+    /// returns it.
+    fn undo(&self, request: &mut Request, answer: &mut Answer) -> Option<&Substitution> {
+        loop {
+            let note = Note::unpack(request.replacement_note().expect("`apply` replaced the question"));
+            match &self.rules[note.rule].action {
+                Action::Alias(substitution) if alias::applies(substitution, answer) => return Some(substitution),
+                _ if self.undo_last(request, answer).is_first => return None,
+                _ => {}
+            }
+        }
+    }
+
     fn undo_last(&self, request: &mut Request, answer: &mut Answer) -> Note {
         let (asked, note) = request.restore_question().expect("`apply` replaced the question");
         let note = Note::unpack(note);
@@ -105,18 +116,16 @@ impl Plugin for Rewrite {
     }
 
     fn on_answer(&self, _: u64, request: &mut Request, answer: &mut Answer, _: Link<'_>) {
-        while !self.undo_last(request, answer).is_first {}
+        if self.undo(request, answer).is_some() {
+            request.wait_after_review();
+        }
     }
 
     fn resolve<'a>(&'a self, request: &'a mut Request, answer: &'a mut Answer, link: Link<'a>) -> Resolution<'a> {
         Box::pin(async move {
-            link.next(request, answer).await;
-            loop {
-                let note = self.undo_last(request, answer);
-                if let Action::Alias(substitution) = &self.rules[note.rule].action {
-                    alias::redirect(substitution, request, answer, link).await;
-                }
-                if note.is_first {
+            while let Some(substitution) = self.undo(request, answer) {
+                alias::redirect(substitution, request, answer, link).await;
+                if self.undo_last(request, answer).is_first {
                     break;
                 }
             }

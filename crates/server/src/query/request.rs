@@ -203,6 +203,11 @@ impl Request {
         Some((std::mem::replace(&mut self.query.question, earlier), note))
     }
 
+    /// The note of the last replacement.
+    pub fn replacement_note(&self) -> Option<u64> {
+        self.replaced.last().map(|(_, note)| *note)
+    }
+
     /// The question before any replacement.
     pub fn first_question(&self) -> &Question {
         self.replaced.first().map_or(&self.query.question, |(question, _)| question)

@@ -5,6 +5,7 @@ use doorstep_server::Setup;
 use doorstep_wire::{OptionCode, Options};
 
 use super::keyword;
+use crate::expression::cursor::parse_prefixed;
 use crate::rewrite::edns::{Data, OptionEdit, VARIABLES, Verb};
 use crate::rewrite::rule::Action;
 
@@ -39,13 +40,8 @@ pub fn read(line: &Directive, setup: &mut Setup<'_>) -> Result<Action, Diagnosti
 
 /// An integer as Go writes it.
 fn read_code(word: &Word) -> Result<OptionCode, Diagnostic> {
-    let text = word.text.to_ascii_lowercase();
-    let prefixed = [("0x", 16), ("0b", 2), ("0o", 8), ("0", 8)]
-        .into_iter()
-        .find_map(|(prefix, radix)| Some((text.strip_prefix(prefix).filter(|digits| !digits.is_empty())?, radix)));
-    let (digits, radix) = prefixed.unwrap_or((&text, 10));
-    let code = u16::from_str_radix(digits, radix).map(OptionCode);
-    code.map_err(|_| word.invalid("an option code").help("write a number up to 65535, such as `0xffee`"))
+    let code = parse_prefixed(&word.text, 8).ok().and_then(|code| code.try_into().ok()).map(OptionCode);
+    code.ok_or_else(|| word.invalid("an option code").help("write a number up to 65535, such as `0xffee`"))
 }
 
 fn read_data(word: &Word, setup: &mut Setup<'_>) -> Result<Data, Diagnostic> {

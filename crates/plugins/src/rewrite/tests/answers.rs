@@ -109,6 +109,14 @@ fn a_cname_rule_follows_the_new_target() {
 }
 
 #[test]
+fn rules_on_both_sides_of_a_cname_rule_are_undone_in_order() {
+    let rules = "rewrite continue ttl www.gone 7\nrewrite continue cname edge.gone edge.cdn\n\
+        rewrite continue cname other.gone a.broken\nrewrite ttl www.gone 9";
+    let reply = with_aliases(rules).ask("www.gone A");
+    assert_eq!(reply.answer, ["www.gone. 7 IN CNAME edge.cdn.", "edge.cdn. 7 IN A 192.0.2.1"]);
+}
+
+#[test]
 fn a_new_target_that_is_missing_broken_or_a_loop_shows_in_the_rcode() {
     for (target, rcode) in [("a.gone", "NXDOMAIN"), ("a.broken", "SERVFAIL"), ("www.corp", "SERVFAIL")] {
         assert_eq!(with_aliases(&format!("rewrite cname edge.corp {target}")).ask("www.corp A").rcode, rcode);
