@@ -128,6 +128,26 @@ fn a_changed_resolv_conf_or_hosts_file_is_followed_and_an_empty_resolv_conf_is_n
 }
 
 #[test]
+fn a_reload_builds_only_the_tables_whose_files_have_changed() {
+    let zone = |rest: &str| format!("@ 60 SOA ns admin 1 1 1 1 1\nstray.test. 60 A 192.0.2.1\n{rest}\n");
+    let corefile = block("lan", "hosts hosts") + &block("flat", "file flat") + &block("nested", "file nested");
+    let launch = Launch::new(&corefile).file("hosts", "nonsense stray\n192.0.2.1 a.lan\n");
+    let launch = launch.file("flat", &zone("a 60 A 192.0.2.2")).file("nested", &zone("$INCLUDE inner"));
+    let server = launch.file("inner", "a 60 A 192.0.2.3\n").start();
+    let served = || ["a.lan", "a.flat", "a.nested"].map(|name| server.ask(&a(name)).data().concat());
+    // Each file has a line that draws a warning whenever it is parsed.
+    let parses = || ["hosts:", "`flat.`", "`nested.`"].map(|file| server.log().matches(file).count());
+
+    server.write("inner", "a 60 A 192.0.2.4\n");
+    server.reload(&corefile);
+    assert_eq!((served(), parses()), (["192.0.2.1", "192.0.2.2", "192.0.2.4"].map(String::from), [1, 1, 2]));
+    server.write("hosts", "nonsense stray\n192.0.2.5 a.lan\n");
+    server.write("flat", &zone("a 60 A 192.0.2.6"));
+    server.reload(&corefile);
+    assert_eq!(served(), ["192.0.2.5", "192.0.2.6", "192.0.2.4"]);
+}
+
+#[test]
 fn queries_and_probes_are_served_while_a_reload_is_stuck_on_a_file() {
     let upstream = Upstream::healthy();
     let server = Doorstep::serve(&upstream.forward(""));

@@ -8,6 +8,8 @@ mod setup;
 mod tests;
 mod zone;
 
+use std::sync::Arc;
+
 use doorstep_corefile::{Diagnostic, Directive, Span};
 use doorstep_server::{Link, Plugin, Remark, Request, Resolution, Setup, Step, Zones};
 use doorstep_wire::{Answer, Class, Flag, Outcome, Question, Rcode, Record, Rtype, Section};
@@ -23,7 +25,7 @@ pub struct File {
 
 struct Served {
     /// `None` while the file is missing.
-    zone: Option<Zone>,
+    zone: Option<Arc<Zone>>,
     span: Span,
     fallthrough: Zones,
 }
@@ -41,14 +43,14 @@ impl File {
         let question = &request.query.question;
         let of_class = |zone: &Zone| question.class == zone.class || question.class == Class::ANY;
         let holding = self.origins.positions_of(&question.name).map(|position| &self.served[position]);
-        let mut holding = holding.filter(|served| served.zone.as_ref().is_none_or(of_class));
+        let mut holding = holding.filter(|served| served.zone.as_deref().is_none_or(of_class));
         let longest = holding.next()?;
         let is_parents = question.rtype == Rtype::DS && self.origins.find(&question.name) == Some(&question.name);
         Some(holding.next().filter(|_| is_parents).unwrap_or(longest))
     }
 
     fn zone(&self, request: &Request) -> Option<&Zone> {
-        self.served(request)?.zone.as_ref()
+        self.served(request)?.zone.as_deref()
     }
 }
 

@@ -32,7 +32,9 @@ pub fn add(file: &mut File, directive: &Directive, setup: &mut Setup<'_>) -> Res
 
     let source = setup.read_awaited_file(word, reload, "its zone answers SERVFAIL")?;
     for origin in origins.as_slice() {
-        let zone = source.as_ref().map(|source| reader::read(source, origin, word, reload, setup)).transpose()?;
+        let key = [&setup.fingerprint(), origin.as_wire()].concat();
+        let read = |source| setup.reuse(&key, |setup| reader::read(source, origin, word, reload, setup));
+        let zone = source.as_ref().map(read).transpose()?;
         let served = Served { zone, span: word.span.clone(), fallthrough: through.clone() };
         match file.served.get_mut(file.origins.insert(origin.clone())) {
             Some(earlier) => {

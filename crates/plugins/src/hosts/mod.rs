@@ -21,7 +21,7 @@ pub struct Hosts {
     span: Span,
     path: PathBuf,
     zones: Zones,
-    table: Table,
+    table: Arc<Table>,
     ttl: u32,
     fallthrough: Zones,
     fallthrough_unsupported: bool,

@@ -1,7 +1,8 @@
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use doorstep_corefile::{Diagnostic, Directive};
+use doorstep_corefile::{Diagnostic, Directive, Source};
 use doorstep_server::{Setup, Zones};
 use doorstep_wire::Name;
 
@@ -45,34 +46,37 @@ pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Hosts, Di
         }
     }
 
-    let mut pairs = Pairs::default();
-    add_file(directive, &path, reload, &zones, &mut pairs, setup).unwrap_or_else(|fault| setup.report(fault));
-    setup.each(&inline, |setup, line| add_inline(line, &zones, &mut pairs, setup));
+    let source = read_file(directive, &path, reload, setup).map_err(|fault| setup.report(fault)).unwrap_or_default();
+    let table = setup.reuse(&setup.fingerprint(), |setup| {
+        let mut pairs = Pairs::default();
+        let warnings = source.map(|source| file::read(&source, &zones, &mut pairs));
+        warnings.into_iter().flatten().for_each(|warning| setup.report(warning));
+        setup.each(&inline, |setup, line| add_inline(line, &zones, &mut pairs, setup));
+        Ok(Table::new(pairs, reverse))
+    })?;
     Ok(Hosts {
         span: directive.name.span.clone(),
         path,
         zones,
-        table: Table::new(pairs, reverse),
+        table,
         ttl,
         fallthrough,
         fallthrough_unsupported: unsupported.is_some(),
     })
 }
 
-fn add_file(
+fn read_file(
     directive: &Directive,
     path: &Path,
     reload: Duration,
-    zones: &Zones,
-    pairs: &mut Pairs,
     setup: &mut Setup<'_>,
-) -> Result<(), Diagnostic> {
+) -> Result<Option<Arc<Source>>, Diagnostic> {
     let (word, shown) = (directive.args.first().unwrap_or(&directive.name), path.display());
     match setup.read_optional_file(path, reload, word) {
         Ok(Some(source)) if source.text().starts_with("\u{fffd}\u{fffd}") && source.text().contains('\0') => {
             return Err(word.error(format!("`{shown}` is in UTF-16")).help("save it as UTF-8"));
         }
-        Ok(Some(source)) => file::read(&source, zones, pairs).into_iter().for_each(|warning| setup.report(warning)),
+        Ok(Some(source)) => return Ok(Some(source)),
         Ok(None) if setup.is_offline() || directive.args.is_empty() => {}
         Ok(None) => {
             let help = if reload.is_zero() { "create it, and reload" } else { "it will be read once it appears" };
@@ -82,7 +86,7 @@ fn add_file(
         Err(_) if path.is_dir() => setup.report(word.warning(format!("`{shown}` is a folder")).help("name a file")),
         Err(fault) => return Err(fault),
     }
-    Ok(())
+    Ok(None)
 }
 
 fn add_inline(line: &Directive, zones: &Zones, pairs: &mut Pairs, setup: &mut Setup<'_>) -> Result<(), Diagnostic> {

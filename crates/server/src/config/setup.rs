@@ -119,8 +119,8 @@ impl Setup<'_> {
         self.keeps_answers = true;
     }
 
-    /// What `make` builds from `key` alone. If the last load or this one has built it already, that serves instead, and
-    /// the warnings of `make` are not repeated.
+    /// What `make` builds from `key`, as a type of the plugin's own. If this load or the last has built it already, that
+    /// serves instead, and the warnings of `make` are not repeated. A `make` that reads further files runs each time.
     pub fn reuse<T: Any + Send + Sync>(
         &mut self,
         key: &[u8],
@@ -129,8 +129,11 @@ impl Setup<'_> {
         if let Some(part) = self.parts.find(key, self.earlier_parts) {
             return Ok(part);
         }
+        let before = self.fingerprint();
         let part = Arc::new(make(self)?);
-        self.parts.insert(key, part.clone());
+        if self.fingerprint() == before {
+            self.parts.insert(key, part.clone());
+        }
         Ok(part)
     }
 

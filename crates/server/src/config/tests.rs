@@ -14,6 +14,9 @@ impl Plugin for Builder {
         Ok(Some(Builder(setup.each(&words, |setup, word| {
             setup.reuse(word.text.as_bytes(), |setup| {
                 setup.report(word.warning("built"));
+                if word.text == "reader" {
+                    setup.variable("ELSEWHERE");
+                }
                 Ok(word.text.clone())
             })
         }))))
@@ -36,6 +39,11 @@ fn a_part_is_built_once_and_kept_for_as_long_as_each_load_uses_it() {
     let second = load(&first.config, "build a c");
     let third = load(&second.config, "build a b");
     assert_eq!([built(&first), built(&second), built(&third)], [vec!["a", "b"], vec!["c"], vec!["b"]]);
+}
+
+#[test]
+fn a_part_that_depends_on_more_than_its_key_is_built_each_time() {
+    assert_eq!(built(&load(&load(&Config::default(), "build a reader").config, "build a reader")), ["reader"]);
 }
 
 #[test]
