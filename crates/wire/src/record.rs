@@ -187,11 +187,6 @@ impl<'a> RecordRef<'a> {
         }
     }
 
-    /// The last field of an SOA record, which limits how long a denial holds (RFC 2308, section 4).
-    pub fn soa_minimum(&self) -> Option<u32> {
-        self.data().last_chunk().filter(|_| self.rtype() == Rtype::SOA).copied().map(u32::from_be_bytes)
-    }
-
     /// As [`Record::target`].
     pub fn target(&self) -> Option<Name> {
         reader::read_name(self.message, self.fixed + FIXED_LEN + Layout::of(self.rtype(), self.data())?.prefix).ok()

@@ -1,7 +1,7 @@
 //! Decides which answers are stored, and for how long.
 
 use doorstep_server::{Link, Request};
-use doorstep_wire::{Answer, Flag, Outcome, Rcode, RecordRef, Section};
+use doorstep_wire::{Answer, Flag, Outcome, Rcode};
 
 use super::Cache;
 use super::entry::{Entry, Key, Kind};
@@ -59,15 +59,9 @@ fn kind_of(outcome: Outcome) -> Kind {
     }
 }
 
-/// The lowest TTL. A denial also ends with its SOA's minimum (RFC 2308, section 5).
+/// The lowest TTL. As in CoreDNS, an SOA's minimum is for the zone's own server to apply (RFC 2308, section 3).
 fn own_ttl(answer: &Answer, outcome: Outcome) -> Option<u32> {
-    let ttl_of = |record: RecordRef<'_>| match (outcome, record.section) {
-        (Outcome::NoData | Outcome::NoName, Section::Authority) => {
-            record.ttl().min(record.soa_minimum().unwrap_or(u32::MAX))
-        }
-        _ => record.ttl(),
-    };
-    answer.records().map(ttl_of).min().filter(|_| outcome != Outcome::Delegation)
+    answer.records().map(|record| record.ttl()).min().filter(|_| outcome != Outcome::Delegation)
 }
 
 fn is_storable(request: &Request, answer: &Answer, outcome: Outcome) -> bool {

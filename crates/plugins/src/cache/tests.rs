@@ -71,16 +71,17 @@ fn f17_a_stale_answer_outlasts_failed_refreshes() {
 }
 
 #[test]
-fn a_denial_ends_with_the_minimum_of_its_soa_and_an_soa_that_was_asked_for_does_not() {
+fn a_denial_lasts_for_the_ttl_of_its_soa() {
     let mut cache = cache("cache");
-    upstream(|request, answer| {
-        let section = if request.rtype() == Rtype::SOA { Section::Answer } else { Section::Authority };
-        answer.push(section, &Record::soa(Name::root(), 3600, &Name::root(), &Name::root(), [1, 2, 3, 4, 60]));
+    upstream(|_, answer| {
+        let soa = Record::soa(Name::root(), 120, &Name::root(), &Name::root(), [1, 2, 3, 4, 60]);
+        answer.push(Section::Authority, &soa);
     });
-    assert!(cache.ask("new. A").authority[0].starts_with(". 60 IN SOA"));
-    assert!(cache.ask(". SOA").answer[0].starts_with(". 3600 IN SOA"));
+    assert!(cache.ask("new. A").authority[0].starts_with(". 120 IN SOA"));
     answer_with(30, 1);
-    cache.skip(60.5);
+    cache.skip(100.0);
+    assert!(cache.ask("new. A").answer.is_empty());
+    cache.skip(20.5);
     assert_eq!(cache.ask("new. A").answer, ["new. 30 IN A 192.0.2.1"]);
 }
 
