@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use doorstep_server::Plugin;
-use doorstep_wire::{Flag, Name, OptionCode, Rcode, Record, Rtype, Section};
+use doorstep_wire::{Flag, Name, OptionCode, Rcode, Record, Section};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
