@@ -1,3 +1,6 @@
+use proptest::prelude::*;
+
+use super::parser;
 use crate::testing::{Fixture, refusal, warnings};
 
 fn holds(expression: &str, query: &str) -> bool {
@@ -74,4 +77,16 @@ fn the_usual_slips_are_named() {
         assert!(matches!(&*warnings(&view(expression)), [only] if only.contains(odd)), "{expression}");
     }
     assert!(warnings(&view("name() == 'a.' || name() startsWith 'b'")).is_empty());
+}
+
+proptest! {
+    #[test]
+    fn no_expression_panics_or_holds_with_its_negation(
+        text in r"-?(name\(\)|size\(\)|'é'|\[1, 'a'\]|0x7fffffffffffffff|nil)(\[-?[0-2]?:?-?[0-2]?\]| (in|in 1\.\.|\+|\*|%|<|==|\?\?) -?([01]|'é'|\[nil\])| \| (len|int|string)\(\)){0,3}"
+    ) {
+        let negated = format!("!({text})");
+        if parser::parse(&negated, None).is_ok() {
+            prop_assert!(!holds(&text, "a A") || !holds(&negated, "a A"));
+        }
+    }
 }

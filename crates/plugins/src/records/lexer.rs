@@ -49,7 +49,8 @@ impl<'a> Lexer<'a> {
 
     pub fn entry(&mut self) -> Result<Option<Entry<'a>>, Fault> {
         let (mut entry, mut opened, mut depth) = (Entry::default(), 0, 0usize);
-        let fault = |at: usize, message: &str| Fault::new(at..at + 1, message);
+        let text = self.text;
+        let fault = |at: usize, message: &str| Fault::new(at..text.ceil_char_boundary(at + 1), message);
         while let Some(&byte) = self.text.as_bytes().get(self.at) {
             match byte {
                 b'\n' if depth == 0 && !entry.tokens.is_empty() => break,

@@ -63,14 +63,30 @@ fn data_that_clients_could_not_read_is_refused() {
 
 #[test]
 fn a_fault_marks_its_token() {
-    for (text, marked) in
-        [("a 1 A 1.2.3", "1.2.3"), ("a 1x A ::", "1x"), ("a AA 1", "AA"), ("a MX 1 b c", "c"), ("a MX ( 1 b", "(")]
-    {
+    for (text, marked) in [
+        ("a 1 A 1.2.3", "1.2.3"),
+        ("a 1x A ::", "1x"),
+        ("a AA 1", "AA"),
+        ("a MX 1 b c", "c"),
+        ("a MX ( 1 b", "("),
+        ("a TXT é=\"", "é"),
+    ] {
         assert_eq!(&text[parse_one(text).unwrap_err().range], marked);
     }
 }
 
 proptest! {
+    #[test]
+    fn service_parameters_are_refused_or_can_be_sent(
+        data in r#"[01] \.( (alpn|port|mandatory|ipv4hint|ipv6hint|ech|no-default-alpn|dohpath|key[0-9]|key65535|)=?(h2|[0-9]{1,6}|port|1\.2\.3\.4|::|AA==|é|,|\\|"")?(,alpn|,)?){0,3}"#,
+    ) {
+        if let Ok(Some(record)) = parse_one(&format!("a HTTPS {data}")) {
+            let hex: String = record.data.iter().map(|byte| format!("{byte:02x}")).collect();
+            let raw = format!(r"a HTTPS \# {} {hex}", record.data.len());
+            prop_assert_eq!(parse_one(&raw).ok(), Some(Some(record)));
+        }
+    }
+
     #[test]
     fn a_fault_lies_within_the_text(
         rtype in "A|TXT|SOA|MX|NSEC|NSEC3|RRSIG|DS|HTTPS|CAA|NAPTR|IPSECKEY|TLSA|LOC|CERT|CSYNC|URI|EUI48|PTR",
