@@ -43,7 +43,7 @@ impl OptionCode {
     pub const EXTENDED_ERROR: OptionCode = OptionCode(15);
 
     /// Whether the option concerns only the two ends of one exchange, so that a forwarder must not pass it on.
-    fn is_hop_by_hop(self) -> bool {
+    pub fn is_hop_by_hop(self) -> bool {
         matches!(self, OptionCode::COOKIE | OptionCode::TCP_KEEPALIVE | OptionCode::PADDING)
     }
 }

@@ -39,7 +39,7 @@ impl Cache {
             if wants_refresh {
                 entry.refresh_after = now + REFRESH_GUARD;
             }
-            answer.load(&request.query.question, entry.answer());
+            answer.load_pieces(&request.query.question, entry.answer());
             let ttl = match stale {
                 Some(stale) if stale.ttl > 0 || !settings.keep_ttl => stale.ttl,
                 _ if settings.keep_ttl => entry.ttl,

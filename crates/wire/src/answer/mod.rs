@@ -77,9 +77,14 @@ impl Answer {
         self.bytes.capacity()
     }
 
-    /// Becomes the answer whose [`Answer::as_bytes`] were stored as `pieces`. It must answer `question`.
+    /// Becomes the answer that gave `stored` from [`Answer::as_bytes`]. It must answer `question`.
+    pub fn load(&mut self, question: &Question, stored: &[u8]) {
+        self.load_pieces(question, [stored]);
+    }
+
+    /// As [`Answer::load`], for bytes that were stored in several pieces.
     #[inline]
-    pub fn load<'a>(&mut self, question: &Question, pieces: impl IntoIterator<Item = &'a [u8]>) {
+    pub fn load_pieces<'a>(&mut self, question: &Question, pieces: impl IntoIterator<Item = &'a [u8]>) {
         self.bytes.clear();
         pieces.into_iter().for_each(|piece| self.bytes.extend_from_slice(piece));
         debug_assert!(self.is_for(question));

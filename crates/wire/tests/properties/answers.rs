@@ -62,7 +62,7 @@ proptest! {
     #[test]
     fn a_stored_answer_changes_only_in_its_ttls((query, mut upstream) in exchange(), (_, earlier) in exchange(), ttl: u32) {
         let mut answer = parsed(&earlier);
-        answer.load(&scanned(&query).question, parsed(&upstream).as_bytes().chunks(100));
+        answer.load_pieces(&scanned(&query).question, parsed(&upstream).as_bytes().chunks(100));
         answer.set_ttls(|record| record.ttl().min(ttl));
         for list in [&mut upstream.answers, &mut upstream.authorities, &mut upstream.additionals] {
             list.iter_mut().for_each(|record| record.ttl = record.ttl.min(ttl));
