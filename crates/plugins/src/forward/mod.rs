@@ -8,6 +8,7 @@ mod targets;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod trust;
 
 use std::net::SocketAddr;
 use std::sync::Arc;

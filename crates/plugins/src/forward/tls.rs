@@ -8,6 +8,8 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
 
+use super::trust::Trust;
+
 #[derive(Default)]
 pub struct TlsOptions<'a> {
     /// `CA`, `CERT KEY` or `CERT KEY CA`.
@@ -32,11 +34,11 @@ impl TlsOptions<'_> {
             [certificate, key, rest @ ..] => (Some((certificate, key)), rest.first()),
             [] => (None, None),
         };
+        let given = authority.map(|word| certificates(setup, word)).transpose()?.unwrap_or_default();
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(match authority {
-            Some(word) => certificates(setup, word)?,
-            None if setup.is_offline() => Vec::new(),
-            None => rustls_native_certs::load_native_certs().certs,
+            None if !setup.is_offline() => rustls_native_certs::load_native_certs().certs,
+            _ => given.clone(),
         });
         if roots.is_empty() && !setup.is_offline() {
             let fault =
@@ -44,9 +46,10 @@ impl TlsOptions<'_> {
             return Err(fault.help("install the system's CA certificates, or name a PEM file with `tls FILE`"));
         }
         #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is small and builds without CMake")]
-        let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
-        let builder =
-            builder.with_safe_default_protocol_versions().expect("ring supports them").with_root_certificates(roots);
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let trust = Arc::new(Trust { roots, given, algorithms: provider.signature_verification_algorithms });
+        let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+        let builder = builder.expect("ring supports them").dangerous().with_custom_certificate_verifier(trust);
         let Some((certificate, key)) = identity else { return Ok(Some(Arc::new(builder.with_no_client_auth()))) };
         let (chain, key_file) = (certificates(setup, certificate)?, setup.read_file(key)?);
         let Some(key_file) = key_file.filter(|_| !chain.is_empty()) else {
