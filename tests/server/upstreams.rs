@@ -210,6 +210,25 @@ fn a_host_name_is_looked_up_at_the_start_and_at_each_reload() {
 }
 
 #[test]
+fn a_host_that_can_no_longer_be_found_keeps_its_address_and_holds_back_no_reload() {
+    let upstream = Upstream::healthy();
+    let port = upstream.address.port();
+    let found = address(&upstream.address.ip().to_string());
+    let resolver = Upstream::serial(move |asked| answer(&asked.query, [found.clone()]).into());
+    let forward = |zone| format!("forward {zone} dns.test:{port} {{\nresolver {}\n}}\n", resolver.address);
+    let lines = forward("one") + &forward("two");
+    let server = Doorstep::serve(&lines);
+    assert_eq!(resolver.asked("dns.test").len(), 2, "A and AAAA, once for both lines");
+
+    resolver.set_script(|asked| reply(&asked.query, ResponseCode::ServFail).into());
+    for zone in ["three", "four"] {
+        server.reload(&block(".", &(forward(zone) + &lines)));
+        assert!(server.ask(&a(&format!("a.{zone}"))).is_right());
+    }
+    server.await_log("what was found before serves");
+}
+
+#[test]
 fn a_closed_port_is_logged_in_the_words_of_coredns() {
     let server = Doorstep::serve(&format!("errors\nforward . {}:{DNS_PORT}", own_address()));
     assert_eq!(server.ask(&a("closed.test")).rcode(), ResponseCode::ServFail);

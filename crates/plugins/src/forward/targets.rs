@@ -103,10 +103,12 @@ fn addresses_of(
     if setup.is_offline() {
         return Ok(Vec::new());
     }
-    let found = lookup::addresses_of(host, resolvers).map_err(|error| {
-        let fault = word.error(format!("cannot find the address of `{host}`: {error}"));
-        fault.help("write its address, or name a server that knows it with `resolver`")
+    let found = setup.renew(format!("{host} at {resolvers:?}").as_bytes(), || {
+        lookup::addresses_of(host, resolvers).map_err(|error| {
+            let fault = word.error(format!("cannot find the address of `{host}`: {error}"));
+            fault.help("write its address, or name a server that knows it with `resolver`")
+        })
     })?;
     setup.depend_on(format!("{found:?}").as_bytes());
-    Ok(found.into_iter().map(|ip| SocketAddr::new(ip, port)).collect())
+    Ok(found.iter().map(|&ip| SocketAddr::new(ip, port)).collect())
 }

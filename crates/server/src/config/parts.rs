@@ -17,6 +17,10 @@ impl Parts {
         if let Some((key, part)) = earlier.0.get_key_value(key) {
             self.0.entry(key.clone()).or_insert_with(|| part.clone());
         }
+        self.get(key)
+    }
+
+    pub fn get<T: Any + Send + Sync>(&self, key: &[u8]) -> Option<Arc<T>> {
         self.0.get(key)?.clone().downcast().ok()
     }
 

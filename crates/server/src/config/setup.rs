@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use doorstep_corefile::{Diagnostic, Directive, Word};
+use doorstep_corefile::{Diagnostic, Directive, Severity, Word};
 use ring::digest;
 
 use super::{Parts, WatchedFile};
@@ -134,6 +134,29 @@ impl Setup<'_> {
         if self.fingerprint() == before {
             self.parts.insert(key, part.clone());
         }
+        Ok(part)
+    }
+
+    /// What `find` says about `key` now, asked once in each load. If it fails, what the last load found serves instead,
+    /// with a warning: trouble elsewhere must not hold back the other changes of a reload.
+    pub fn renew<T: Any + Send + Sync>(
+        &mut self,
+        key: &[u8],
+        find: impl FnOnce() -> Result<T, Diagnostic>,
+    ) -> Result<Arc<T>, Diagnostic> {
+        if let Some(part) = self.parts.get(key) {
+            return Ok(part);
+        }
+        let part = match (find(), self.earlier_parts.get(key)) {
+            (Ok(found), _) => Arc::new(found),
+            (Err(fault), None) => return Err(fault),
+            (Err(fault), Some(earlier)) => {
+                let warning = Diagnostic { severity: Severity::Warning, ..fault };
+                self.report(warning.help("what was found before serves until the next reload"));
+                earlier
+            }
+        };
+        self.parts.insert(key, part.clone());
         Ok(part)
     }
 
