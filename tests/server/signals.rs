@@ -72,6 +72,27 @@ fn a_socket_that_still_owes_replies_leaves_new_queries_to_the_others() {
 }
 
 #[test]
+fn a_process_that_stops_leaves_new_queries_to_another_on_its_port() {
+    for flags in ["", "-handover handover"] {
+        let (upstream, gate) = Upstream::gated();
+        let corefile = block(".", &upstream.forward("read_timeout 30s"));
+        let leaving = Launch::new(&corefile).args(flags).start();
+        let (waiting, idle) = (leaving.client(), leaving.client().connect());
+        assert!(idle.ask(&a("quick.test")).is_right());
+        waiting.send(&a("slow.test"));
+        upstream.await_query("slow");
+        let staying = Launch::new(&corefile).beside(&leaving).start();
+        staying.await_log(&format!(".:{DNS_PORT}"));
+
+        leaving.signal(Signal::TERM);
+        assert!(idle.gets_closed());
+        assert!((0..16).all(|_| staying.ask(&a("quick.test")).is_right()), "{flags}");
+        gate.open();
+        assert!(waiting.receive().is_right());
+    }
+}
+
+#[test]
 fn sighup_and_sigusr2_are_ignored() {
     let server = Doorstep::serve("whoami");
     server.signal(Signal::HUP);

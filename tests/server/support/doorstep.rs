@@ -48,6 +48,11 @@ impl Launch {
         self.file("input", text)
     }
 
+    /// Makes it share the ports of `other`.
+    pub fn beside(self, other: &Doorstep) -> Launch {
+        Launch { address: other.dns.ip().to_string().parse().unwrap(), ..self }
+    }
+
     pub fn descriptors(self, limit: usize) -> Launch {
         Launch { descriptors: Some(limit), ..self }
     }

@@ -22,6 +22,8 @@ use crate::{Config, ListenAddress, Router};
 pub(super) struct Listeners {
     dns: BTreeMap<ListenAddress, DnsListener>,
     http: BTreeMap<ListenAddress, Serving<Arc<TcpListener>>>,
+    /// A successor was sent the sockets, and may be reading them.
+    are_lent: bool,
 }
 
 struct DnsListener {
@@ -86,22 +88,23 @@ impl Listeners {
             leaving.extend(listener.pairs.drain(router.sockets.min(listener.pairs.len())..));
             listener.routing.store(router);
             for pair in pairs {
-                let serving = serve_dns(listener.pairs.len(), pair, &listener.routing, server);
+                let serving = serve_dns(listener.pairs.len(), pair, &listener.routing);
                 listener.pairs.push(serving.map_err(Failure::NoThread)?);
             }
         }
-        for socket in leaving.iter().map(|pair| &*pair.sockets.udp).chain(&plan.spare) {
-            self.divert(socket);
-        }
+        let is_replaced = |socket: &UdpSocket| socket.local_addr().is_ok_and(|local| self.listener_at(local).is_some());
+        let own = leaving.iter().map(|pair| &*pair.sockets.udp).filter(|socket| !self.are_lent || is_replaced(socket));
+        own.chain(plan.spare.iter().filter(|socket| is_replaced(socket))).for_each(divert);
         Ok(())
     }
 
-    /// A socket that is no longer read stays open for the replies that are owed on it, here or in the predecessor.
-    /// Connected, it leaves new queries to the listener that takes its place.
-    fn divert(&self, socket: &UdpSocket) {
-        if let Some(local) = socket.local_addr().ok().filter(|&local| self.listener_at(local).is_some()) {
-            let _ = socket.connect(local);
-        }
+    /// Stops, and leaves new queries to any other server on the same ports.
+    pub fn close(self) {
+        self.pairs().filter(|_| !self.are_lent).for_each(|pair| divert(&pair.sockets.udp));
+    }
+
+    fn pairs(&self) -> impl Iterator<Item = &Serving<Pair>> {
+        self.dns.values().flat_map(|listener| &listener.pairs)
     }
 
     /// The listener that the kernel would choose for what is sent to `local`.
@@ -113,15 +116,16 @@ impl Listeners {
             .map(|(_, listener)| listener)
     }
 
-    pub fn sockets(&self) -> Vec<Arc<dyn AsFd>> {
-        let pairs = self.dns.values().flat_map(|listener| &listener.pairs).map(|pair| pair.sockets.clone());
+    pub fn lend(&mut self) -> Vec<Arc<dyn AsFd>> {
+        self.are_lent = true;
+        let pairs = self.pairs().map(|pair| pair.sockets.clone());
         let http = self.http.values().map(|listener| listener.sockets.clone() as _);
         pairs.flat_map(|Pair { udp, tcp }| [udp as Arc<dyn AsFd>, tcp]).chain(http).collect()
     }
 
     /// Stops, and sends each open DNS connection to `heir` once it is owed no answer.
     pub fn bequeath(self, heir: Option<Heir>) {
-        for pair in self.dns.values().flat_map(|listener| &listener.pairs) {
+        for pair in self.pairs() {
             pair.stop.send_replace(heir.clone());
         }
     }
@@ -136,12 +140,17 @@ impl Listeners {
     }
 }
 
-fn serve_dns(index: usize, pair: Pair, routing: &Routing, server: &Server) -> io::Result<Serving<Pair>> {
-    let may_be_shared = server.handover.is_some();
+/// A socket that is no longer read stays open for the replies that are owed on it, here or in the predecessor.
+/// Connected, it leaves new queries to the other sockets on its port.
+fn divert(socket: &UdpSocket) {
+    let _ = socket.local_addr().and_then(|local| socket.connect(local));
+}
+
+fn serve_dns(index: usize, pair: Pair, routing: &Routing) -> io::Result<Serving<Pair>> {
     let (sender, stop) = watch::channel(None);
     let (Pair { udp, tcp }, routing) = (pair.clone(), routing.clone());
     net::run_on_worker(index, move || {
-        spawn_listener(net::udp::serve(udp, may_be_shared, routing.clone(), stop.clone()));
+        spawn_listener(net::udp::serve(udp, routing.clone(), stop.clone()));
         spawn_listener(net::tcp::serve(tcp, routing, stop));
     })?;
     Ok(Serving { sockets: pair, stop: sender })

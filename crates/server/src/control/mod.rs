@@ -106,7 +106,7 @@ impl Server {
     /// Takes no more queries, and returns once those already taken are answered.
     pub async fn drain(&self) {
         self.stopping.set(true);
-        drop(self.listeners.take());
+        self.listeners.take().close();
         let mut transfers = self.handover.as_deref().map(Handover::close).unwrap_or_default();
         // The workers need a moment to take the queries that were queued.
         tokio::time::sleep(POLL_INTERVAL).await;
@@ -116,8 +116,8 @@ impl Server {
         net::visit_workers().await;
     }
 
-    pub(crate) fn sockets(&self) -> Vec<Arc<dyn AsFd>> {
-        self.listeners.borrow().sockets()
+    pub(crate) fn lend_sockets(&self) -> Vec<Arc<dyn AsFd>> {
+        self.listeners.borrow_mut().lend()
     }
 
     pub(crate) fn adopt_connection(&self, migrant: Migrant) {

@@ -3,7 +3,6 @@
 use std::io;
 use std::os::fd::AsFd;
 use std::rc::Rc;
-use std::time::Duration;
 
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
@@ -11,11 +10,8 @@ use tokio::task::JoinSet;
 
 use super::Handover;
 use super::channel::{Channel, Kind, MAX_BODY, VERSION};
-use crate::net::tcp::Migrant;
+use crate::net::tcp::{ACCEPT_PAUSE, Migrant};
 use crate::{Server, Stage};
-
-/// The pause after `accept` fails, mostly for lack of descriptors.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// A process that serves on our sockets.
 struct Successor {
@@ -63,7 +59,7 @@ impl Handover {
             return Ok(None);
         }
 
-        for socket in server.sockets() {
+        for socket in server.lend_sockets() {
             channel.send(Kind::Socket, &[], Some(socket.as_fd())).await?;
         }
         let same_version = *version == VERSION;

@@ -93,7 +93,7 @@ impl Process {
 
     /// The same in each process that has the same sockets.
     fn socket_ids(&self) -> Vec<u64> {
-        self.server.sockets().iter().map(|socket| rustix::fs::fstat(socket).unwrap().st_ino).collect()
+        self.server.lend_sockets().iter().map(|socket| rustix::fs::fstat(socket).unwrap().st_ino).collect()
     }
 }
 

@@ -46,8 +46,7 @@ struct Replies {
     outbox: RefCell<Outbox>,
 }
 
-/// Unless `may_be_shared` with another process, the socket takes no more datagrams once it is stopped.
-pub async fn serve(socket: Arc<UdpSocket>, may_be_shared: bool, routing: Routing, mut stop: Stop) -> io::Result<()> {
+pub async fn serve(socket: Arc<UdpSocket>, routing: Routing, mut stop: Stop) -> io::Result<()> {
     let replies = Rc::new(Replies { address: socket.local_addr()?, socket, outbox: RefCell::default() });
     let mut listener =
         Listener { replies, routing, job: Job::take(), readiness: None, waiting: FuturesUnordered::new() };
@@ -56,10 +55,6 @@ pub async fn serve(socket: Arc<UdpSocket>, may_be_shared: bool, routing: Routing
     tokio::select! { biased; () = listener.serve_forever() => {}, _ = stopped => {} }
 
     listener.readiness = None;
-    if !may_be_shared {
-        // It must stay open to reply. Connected, it leaves new queries to the other sockets on its port.
-        let _ = listener.replies.socket.connect(listener.replies.address);
-    }
     // What is queued would be lost with the socket.
     (0..LAST_BATCHES).find(|_| listener.receive() < BATCH);
     poll_fn(|context| {

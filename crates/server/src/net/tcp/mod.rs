@@ -16,7 +16,7 @@ use super::{BATCH, Routing, Stop};
 use crate::logging::Throttle;
 
 /// The pause after `accept` fails, mostly for lack of descriptors.
-pub(super) const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+pub const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 static ACCEPT_WARNING: Throttle = Throttle::new(Duration::from_secs(60));
 
