@@ -32,6 +32,7 @@ fn a_feature_is_refused_up_to_the_release_before_its_own() {
         ("rewrite type TYPE65 A", "TYPE65", "coredns", "doorstep"),
         ("no_aaaa", "no_aaaa", "coredns", "doorstep"),
         ("local", "local", "node-cache", "coredns"),
+        ("view v {\nexpr trimSuffix(name())=='a'\n}", "trimSuffix(name())=='a'", "doorstep", "coredns"),
         ("dnssec", "dnssec", "doorstep", "coredns"),
         ("prometheus {\ntls config.yml\n}", "tls", "doorstep", "coredns"),
         ("template IN A {\nanswer \"{{ js 1 }}\"\n}", "\"{{ js 1 }}\"", "doorstep", "node-cache"),

@@ -133,8 +133,8 @@ impl Parser<'_> {
             self.cursor.descend()?;
             return Ok((Node::Not(expect("not", self.binary(NOT_BINDS)?, Kind::Bool)?.into()), Kind::Bool));
         }
-        if self.cursor.eat("-") {
-            return self.operation("-", integer(0), MINUS_BINDS);
+        if let Some(sign) = ["-", "+"].into_iter().find(|sign| self.cursor.eat(sign)) {
+            return self.operation(sign, integer(0), MINUS_BINDS);
         }
         let mut typed = self.primary()?;
         while self.cursor.eat("[") {

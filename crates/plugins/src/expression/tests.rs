@@ -21,7 +21,7 @@ fn each_expression_tells_two_queries_apart() {
         (r"name() matches '^abc\\..*\\.com\\.$'", "abc.x.com A", "abcd.x.com A"),
         ("type() == 'A' && name() == 'a.' || port() == '7'", "b MX +from=10.0.0.1:7", "b A"),
         ("!do() and not (proto() == 'tcp')", "a A", "a A +tcp"),
-        ("bufsize() > 500 + 6 * 2", "a A +size=513", "a A"),
+        ("bufsize() > +500 + 6 * 2", "a A +size=513", "a A"),
         ("size() % 2 == 1 ? id() == 0x1234 : opcode() != 0", "a A", "ab A"),
         ("split(name(), '.')[-2] + class() == 'orgIN'", "a.org A", "a.net A"),
         ("name() startsWith 'a' && server_ip() + server_port() endsWith '.153'", "a A", "b A"),

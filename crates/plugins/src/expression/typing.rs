@@ -28,6 +28,10 @@ pub fn call(name: &str, arguments: Vec<Typed>, has_groups: bool) -> Result<Typed
         ("metadata", ..) => Ok((Node::Metadata(only(arguments, Kind::Text)?), Kind::Text)),
         ("group", ..) if has_groups => Ok((Node::Group(only(arguments, Kind::Unknown)?), Kind::Text)),
         (_, Some(fact), _) => expect_all(name, arguments, &[]).map(|_| (Node::Fact(fact), fact.kind)),
+        ("join" | "trimPrefix" | "trimSuffix", ..) if arguments.len() == 1 => {
+            Err(Flaw::unsupported(&format!("`{name}` with one argument")))
+        }
+        ("split", ..) if arguments.len() == 3 => Err(Flaw::unsupported("`split` with a count")),
         (_, _, Some(signature)) => apply(name, signature, arguments),
         _ => Err(unknown_function(name)),
     }
