@@ -80,6 +80,20 @@ fn a_noisy_pod_is_shed_and_its_neighbour_is_not() {
 }
 
 #[test]
+fn a_query_that_would_wait_again_on_its_way_out_is_shed_once() {
+    let upstream = ignores_slow_names();
+    let lines = format!(
+        "dns64 {{\nallow_ipv4\n}}\ncache {{\nsuccess 9984 3600 3600\n}}\n{}",
+        upstream.forward("read_timeout 10m")
+    );
+    let server = Launch::new(&block(".", &lines)).args("-memory 2Mi").start();
+    assert!(server.ask(&a("cached.test")).is_right());
+    flood(&server, &server.client(), (0..200).map(|number| query(&format!("slow{number}.test"), RecordType::AAAA)));
+    let failed = server.metric("coredns_dns_responses_total rcode=\"SERVFAIL\"");
+    assert!(failed > 0.0 && server.metric(SHED) == failed, "{failed}");
+}
+
+#[test]
 fn many_pods_together_are_shed_at_the_budget_and_no_failure_is_cached() {
     let (upstream, gate) = Upstream::gated();
     let server = serve(&upstream, "read_timeout 10m", "2Mi");

@@ -103,9 +103,7 @@ impl Job {
             observer::show(request, answer);
             return None;
         };
-        let mut waiter = head.advance(request, answer);
-        while let Some(waiter) = waiter.take().or_else(|| head.unwind(0, &mut self.request, &mut self.answer)) {
-            let Job { request, answer, .. } = self;
+        if let Some(waiter) = head.advance(request, answer).or_else(|| head.unwind(0, request, answer)) {
             let kept = if answer.capacity() > SPARE_ANSWER_LEN { free_leftovers(request, answer) } else { 0 };
             match Waiting::admit(request.client.ip(), &request.query, kept) {
                 Ok(slot) => return Some((waiter.to_owned(), slot)),
@@ -117,13 +115,21 @@ impl Job {
     }
 
     /// Some plugins ask to wait and then find what they need in a cache. Only a real wait is shed.
+    /// The refusal holds for the whole way out, since plugins that see `may_wait` unset may never finish.
     #[cold]
-    fn resolve_without_waiting(&mut self, waiter: Link<'_>, refusal: Refusal) {
+    fn resolve_without_waiting(&mut self, first: Link<'_>, refusal: Refusal) {
         let Job { request, answer, .. } = self;
         request.may_wait = false;
-        if pin!(waiter.resolve(request, answer)).poll(&mut Context::from_waker(Waker::noop())).is_pending() {
+        let (mut waiter, mut is_shed) = (Some(first), false);
+        while let Some(link) = waiter {
+            if pin!(link.resolve(request, answer)).poll(&mut Context::from_waker(Waker::noop())).is_pending() {
+                request.fail(answer, Rcode::SERVFAIL, refusal.message());
+                is_shed = true;
+            }
+            waiter = link.unwind(0, request, answer);
+        }
+        if is_shed {
             budget::count_shed(refusal.label());
-            request.fail(answer, Rcode::SERVFAIL, refusal.message());
         }
     }
 
