@@ -129,9 +129,11 @@ impl Setup<'_> {
         if let Some(part) = self.parts.find(key, self.earlier_parts) {
             return Ok(part);
         }
-        let before = self.fingerprint();
+        // A file that is missing leaves no mark on the fingerprint, but must still be watched.
+        let inputs = |setup: &Self| (setup.fingerprint(), setup.files.len());
+        let before = inputs(self);
         let part = Arc::new(make(self)?);
-        if self.fingerprint() == before {
+        if inputs(self) == before {
             self.parts.insert(key, part.clone());
         }
         Ok(part)

@@ -14,8 +14,12 @@ impl Plugin for Builder {
         Ok(Some(Builder(setup.each(&words, |setup, word| {
             setup.reuse(word.text.as_bytes(), |setup| {
                 setup.report(word.warning("built"));
-                if word.text == "reader" {
-                    setup.variable("ELSEWHERE");
+                match word.text.as_str() {
+                    "reader" => drop(setup.variable("ELSEWHERE")),
+                    "seeker" => {
+                        drop(setup.read_optional_file("/no/such/file".as_ref(), Setup::WATCH_INTERVAL, word)?)
+                    }
+                    _ => {}
                 }
                 Ok(word.text.clone())
             })
@@ -43,7 +47,8 @@ fn a_part_is_built_once_and_kept_for_as_long_as_each_load_uses_it() {
 
 #[test]
 fn a_part_that_depends_on_more_than_its_key_is_built_each_time() {
-    assert_eq!(built(&load(&load(&Config::default(), "build a reader").config, "build a reader")), ["reader"]);
+    let lines = "build a reader seeker";
+    assert_eq!(built(&load(&load(&Config::default(), lines).config, lines)), ["reader", "seeker"]);
 }
 
 #[test]
