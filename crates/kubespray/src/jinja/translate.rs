@@ -139,7 +139,15 @@ fn growing_variables(template: &Template) -> Vec<Edit> {
         [Token::Ident(name), Token::Dot, Token::Ident(method)] if growing::METHODS.contains(method) => Some(*name),
         _ => None,
     });
-    let changed: HashSet<&str> = changed.collect();
+    let mut changed: HashSet<&str> = changed.collect();
+    // After `{% set b = a %}`, a change to `b` is one to `a`.
+    for tokens in template.tokens.windows(5).rev() {
+        if let [Token::Ident("set"), Token::Ident(alias), Token::Assign, Token::Ident(name), Token::BlockEnd] = tokens
+            && changed.contains(alias)
+        {
+            changed.insert(name);
+        }
+    }
     let (mut edits, mut is_open) = (Vec::new(), false);
     for index in 0..template.tokens.len() {
         match template.from(index) {

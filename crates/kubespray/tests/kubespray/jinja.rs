@@ -83,13 +83,23 @@ fn a_template_builds_a_list_in_a_loop() {
         "{% set all = [] %}{% for h in groups.all %}{% set _ = all.append('10.0.0.%d' | format(loop.index)) %}{% endfor %}{{ all }}",
         "{%- set all = ['10.0.0.1'] -%} {{ all.extend(['10.0.0.2']) }}{{ all }}",
         "{% set all = {'10.0.0.1': 0} %}{{ all.update({'10.0.0.2': 0}) }}{{ all.keys() | list }}",
+        "{% set all = ['10.0.0.1'] %}{% set same = all %}{{ same.append('10.0.0.2') }}{{ all }}",
+        "{% set all = [] %}{% set a = ['10.0.0.1'] %}{{ all.extend(a) }}{{ a.append('10.0.0.2') }}{{ all + a[1:] }}",
         r#"[{% for n in [1, 2] %}"10.0.0.{{ n }}",{% endfor %}]"#,
     ] {
         let rendered = site(&json!({"upstream_dns_servers": built}).to_string()).rendered();
         assert_eq!(starting_with(block(cache(&rendered), ".:53"), "forward"), ["forward . 10.0.0.1 10.0.0.2"]);
     }
-    let doubling = "{% set a = [1] %}{% for _ in range(99) %}{{ a.extend(a) }}{{ a.append(a) }}{% endfor %}";
+    let doubling = "{% set a = [1] %}{% for _ in range(99) %}{{ a.extend(a) }}{% endfor %}";
     site(&json!({"dns_etchosts": doubling}).to_string()).refused(&["too many"]);
+}
+
+#[test]
+fn a_change_that_the_holder_of_a_list_would_miss_is_refused() {
+    for holding in ["{{ list.append(a) }}", "{{ map.update({'k': [a]}) }}", "{{ a.append(a) }}"] {
+        let text = ["{% set list = [] %}{% set map = {} %}{% set a = [] %}", holding, "{{ a.append(1) }}"].concat();
+        site(&json!({"dns_etchosts": text}).to_string()).refused(&["filled before"]);
+    }
 }
 
 #[test]
