@@ -22,7 +22,7 @@ use crate::{Config, ListenAddress, Router};
 pub(super) struct Listeners {
     dns: BTreeMap<ListenAddress, DnsListener>,
     http: BTreeMap<ListenAddress, Serving<Arc<TcpListener>>>,
-    /// A successor was sent the sockets, and may be reading them.
+    /// Another process has the sockets too, and may be reading them.
     are_lent: bool,
 }
 

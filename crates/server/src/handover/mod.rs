@@ -92,6 +92,10 @@ impl Handover {
     pub(crate) async fn open(self: &Rc<Self>, server: &Rc<Server>, config: Config) -> Result<(), Failure> {
         let inheritance = self.ask(&config).await;
         server.open(config, inheritance.sockets).await?;
+        if inheritance.is_shared {
+            // So that a stop leaves them as they are.
+            server.lend_sockets();
+        }
         self.retired.send_replace(false);
         self.leaving.set(false);
         // Before the predecessor hears of us, since it comes back at once to stand by.

@@ -19,6 +19,8 @@ const MAX_HANG_UPS: usize = 3;
 pub(super) struct Inheritance {
     pub sockets: Inherited,
     pub predecessor: Option<Channel>,
+    /// The handover broke off, so the predecessor may go on serving on the same sockets.
+    pub is_shared: bool,
 }
 
 enum Reply {
@@ -62,7 +64,10 @@ impl Handover {
                     hang_ups += 1;
                     continue;
                 }
-                Err(error) => log::warn!("The handover broke off, so the start goes on without the rest: {error}"),
+                Err(error) => {
+                    log::warn!("The handover broke off, so the start goes on without the rest: {error}");
+                    inheritance.is_shared = inheritance.sockets.len() > 0;
+                }
             }
             return Inheritance { predecessor: Some(channel), ..inheritance };
         }

@@ -1,6 +1,7 @@
 //! The protocol, with both sides in one process. `acceptance/node` shows the rest with real processes.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -188,5 +189,22 @@ fn a_replaced_pod_gets_the_sockets_only_from_one_that_is_leaving() {
         assert_eq!((old.socket_ids(), old.handover.is_retired()), (sockets, false));
         // Its container may have been restarted, and must be able to try again.
         assert_eq!(host.call(VERSION, "new").await.next().await.unwrap().kind, Kind::Socket);
+    });
+}
+
+#[test]
+fn a_predecessor_that_gave_up_halfway_still_gets_queries_once_its_successor_has_stopped() {
+    on_a_host(async |host| {
+        let shared = UdpSocket::bind((host.address, 15353)).unwrap();
+        shared.set_nonblocking(true).unwrap();
+        let old = Handover::new(host.folder.path().to_owned(), "old".into()).unwrap();
+        let door = old.listen(|name| fs::rename(name, host.folder.path().join(SOCKET_NAME))).unwrap();
+        let give_up = async {
+            let channel = Channel::with_same_user(door.accept().await.unwrap().0).unwrap();
+            channel.receive().await.unwrap();
+            channel.send(Kind::Socket, &[], Some(shared.as_fd())).await.unwrap();
+        };
+        tokio::join!(host.start("new", ""), give_up).0.server.drain().await;
+        assert!(shared.peer_addr().is_err(), "a connected socket takes no client's query");
     });
 }
