@@ -91,7 +91,7 @@ fn hidden_templates(block: &Block) -> Option<Diagnostic> {
     let no_aaaa = named(block, "no_aaaa").next()?;
     let template = named(block, "template").find_map(|line| line.args.get(1).filter(|rtype| rtype.text == "AAAA"))?;
     let doubt = template.warning(format!("no AAAA query gets past the `no_aaaa` at {}", no_aaaa.name.span));
-    Some(doubt.help("remove this template; `hosts` can still give a name an IPv6 address"))
+    Some(doubt.help("remove this template; `hosts` can still give a name an IPv6 address").mentions(&no_aaaa.name.span))
 }
 
 fn cache_before_acl(block: &Block, image: Image) -> Option<Diagnostic> {

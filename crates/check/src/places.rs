@@ -38,11 +38,9 @@ impl Places {
         if matches!(self, Places::Own) {
             return Some(found);
         }
-        let (mut span, mut mentioned) = (found.span.clone(), None);
-        for text in std::iter::once(&mut found.message).chain(&mut found.help) {
-            let Some((range, other)) = mention(text, &span) else { continue };
-            text.replace_range(range, &self.find(&other).to_string());
-            mentioned = Some(other);
+        let (mut span, mentioned) = (found.span.clone(), found.mentioned.as_deref().cloned());
+        if let Some(other) = &mentioned {
+            found = found.mentions(&self.find(other));
         }
         // Of two lines that clash, the user's is the one to point at.
         if let Some(other) = mentioned.filter(|other| self.origin(&span).is_none() && self.origin(other).is_some()) {
@@ -55,15 +53,4 @@ impl Places {
             None => Some(found).filter(|found| found.is_error() || !matches!(self, Places::Inventory(..))),
         }
     }
-}
-
-/// Where `text` names a line of the file that holds `near`, and that line's first word.
-fn mention(text: &str, near: &Span) -> Option<(std::ops::Range<usize>, Span)> {
-    let source = near.source();
-    let start = text.find(&format!("{}:", source.name()))?;
-    let digits = text[start + source.name().len() + 1..].split(|c: char| !c.is_ascii_digit()).next()?;
-    let line = source.text().lines().nth(digits.parse::<usize>().ok()?.checked_sub(1)?)?;
-    let word = line.split_whitespace().next()?;
-    let at = word.as_ptr().addr() - source.text().as_ptr().addr();
-    Some((start..start + source.name().len() + 1 + digits.len(), Span::new(source, at..at + word.len())))
 }

@@ -22,6 +22,8 @@ pub struct Diagnostic {
     pub span: Span,
     pub message: String,
     pub help: Option<String>,
+    /// A second place, which the message or the remedy names.
+    pub mentioned: Option<Box<Span>>,
     /// It does not hold for CoreDNS, so `check` lets it pass for a stock image.
     pub is_only_here: bool,
 }
@@ -35,6 +37,17 @@ impl Diagnostic {
     #[must_use]
     pub fn help(self, help: impl Into<String>) -> Self {
         Diagnostic { help: Some(help.into()), ..self }
+    }
+
+    /// Records that the message or the remedy names `place`. If it named another, `place` is written instead.
+    #[must_use]
+    pub fn mentions(mut self, place: &Span) -> Self {
+        if let Some(earlier) = self.mentioned.replace(Box::new(place.clone())) {
+            for text in std::iter::once(&mut self.message).chain(&mut self.help) {
+                *text = text.replacen(&earlier.to_string(), &place.to_string(), 1);
+            }
+        }
+        self
     }
 
     /// Marks it as about something that CoreDNS has and Doorstep lacks.

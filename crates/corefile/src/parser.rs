@@ -146,7 +146,9 @@ impl Parser<'_> {
                 let text = Span::new(open.span.source(), text.clone());
                 if let Some(earlier) = self.stream.snippets.insert(name.to_owned(), text) {
                     let fault = key.error(format!("the snippet `{name}` is defined twice"));
-                    self.report(fault.help(format!("rename it, or the one that starts at {earlier}")));
+                    self.report(
+                        fault.help(format!("rename it, or the one that starts at {earlier}")).mentions(&earlier),
+                    );
                 }
                 return;
             }

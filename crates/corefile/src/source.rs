@@ -113,7 +113,7 @@ impl Span {
 
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         let (span, message) = (self.clone(), message.into());
-        Diagnostic { severity: Severity::Error, span, message, help: None, is_only_here: false }
+        Diagnostic { severity: Severity::Error, span, message, help: None, mentioned: None, is_only_here: false }
     }
 
     pub fn warning(&self, message: impl Into<String>) -> Diagnostic {

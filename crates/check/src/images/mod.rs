@@ -139,7 +139,7 @@ impl Image {
         let again = words().find(|word| !word.has_unset_variable() && !seen.insert(&word.text))?;
         let first = words().find(|word| word.text == again.text)?;
         let fault = first.error(format!("{self} refuses to bind `{}` twice in one block", first.text));
-        Some(fault.help(format!("remove it here, or at {}", again.span)))
+        Some(fault.help(format!("remove it here, or at {}", again.span)).mentions(&again.span))
     }
 
     fn key_fault(self, key: &Word) -> Option<Diagnostic> {

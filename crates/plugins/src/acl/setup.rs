@@ -51,7 +51,9 @@ fn warn_of_dead_rules(rules: &[(Rule, Vec<IpNet>)], setup: &mut Setup<'_>) {
     };
     if let Some([(general, _), (dead, _), ..]) = rules.iter().position(takes_all).map(|at| &rules[at..]) {
         let warning = dead.span.warning(format!("this rule is never reached: the one at {} takes all", general.span));
-        setup.report(warning.help("the first rule that matches decides, so put the general one last"));
+        setup.report(
+            warning.help("the first rule that matches decides, so put the general one last").mentions(&general.span),
+        );
     }
 }
 

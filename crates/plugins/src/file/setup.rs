@@ -39,7 +39,7 @@ pub fn add(file: &mut File, directive: &Directive, setup: &mut Setup<'_>) -> Res
         match file.served.get_mut(file.origins.insert(origin.clone())) {
             Some(earlier) => {
                 let warning = word.warning(format!("this replaces the file at {} for `{origin}`", earlier.span));
-                setup.report(warning.help("name each file's zone after it"));
+                setup.report(warning.help("name each file's zone after it").mentions(&earlier.span));
                 *earlier = served;
             }
             None => file.served.push(served),

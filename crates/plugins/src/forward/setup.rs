@@ -83,7 +83,11 @@ pub fn warn_of_shadowed(forward: &Forward, setup: &mut Setup<'_>) {
         {
             let warning =
                 rule.span.warning(format!("the `forward` at {} takes all of these names first", earlier.span));
-            setup.report(warning.help("put the line for the longer zone first, or give the other an `except`"));
+            setup.report(
+                warning
+                    .mentions(&earlier.span)
+                    .help("put the line for the longer zone first, or give the other an `except`"),
+            );
         }
     }
 }

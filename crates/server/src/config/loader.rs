@@ -188,15 +188,17 @@ fn report_overlaps(config: &Config, diagnostics: &mut Vec<Diagnostic>) {
                 (Some((_, first)), None) => {
                     let fault = key.span.error(format!("`{}` is already served on port {}", key.zone, key.port));
                     let other = &first.span;
-                    fault.help(format!(
-                        "merge this block with the one at {other}, or give each its own `bind` or `view`"
-                    ))
+                    fault
+                        .help(format!(
+                            "merge this block with the one at {other}, or give each its own `bind` or `view`"
+                        ))
+                        .mentions(other)
                 }
                 (Some((other, first)), Some(view)) if *other == address => {
                     let (name, zone, other) = (&view.name, &key.zone, &first.span);
                     let why =
                         format!("the view `{name}` gets no query for `{zone}`: the block at {other} takes them all");
-                    key.span.warning(why).help("put the block without a view last")
+                    key.span.warning(why).help("put the block without a view last").mentions(other)
                 }
                 (_, Some(_)) => continue,
             };

@@ -42,14 +42,14 @@ impl Setup<'_> {
         let first = &directives[0];
         let Some(second) = directives.get(1) else { return Ok(first) };
         let fault = second.name.error(format!("`{}` can stand only once in a block", second.name.text));
-        Err(fault.help(format!("merge it with the one at {}", first.name.span)))
+        Err(fault.help(format!("merge it with the one at {}", first.name.span)).mentions(&first.name.span))
     }
 
     /// Warns of the lines that have no effect because `chosen`, which is one of them, says otherwise.
     pub fn warn_of_others(&mut self, directives: &[Directive], chosen: &Directive) {
         for other in directives.iter().filter(|other| other.to_string() != chosen.to_string()) {
             let warning = other.name.warning(format!("this has no effect: the one at {} counts", chosen.name.span));
-            self.report(warning.help("keep only one"));
+            self.report(warning.help("keep only one").mentions(&chosen.name.span));
         }
     }
 

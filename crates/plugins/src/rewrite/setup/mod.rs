@@ -34,7 +34,7 @@ pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Vec<Rule> {
     };
     if let Some([last, unreached]) = rules.windows(2).find(|pair| pair[0].stops && takes_all(&pair[0])) {
         let warning = unreached.span.warning(format!("the rule at {} stops every query before this one", last.span));
-        setup.report(warning.help("write that one as `rewrite continue`"));
+        setup.report(warning.help("write that one as `rewrite continue`").mentions(&last.span));
     }
     rules
 }
