@@ -50,6 +50,10 @@ impl Checker {
         if let Some(image) = image {
             diagnostics.extend(parsed.blocks.first().and_then(|block| image.doubt(&block.keys[0])));
             diagnostics.extend(parsed.blocks.iter().flat_map(|block| image.faults(block)));
+            // CoreDNS looks up the directives of a block without a key, and only then drops it.
+            let names = parsed.keyless.iter().flat_map(|block| &block.directives).map(|line| &line.name);
+            let unknown = names.filter(|name| !Image::is_plugin(&name.text) && !self.declared.contains(&name.text));
+            diagnostics.extend(unknown.filter_map(|name| image.require(name, false).err()));
         }
         diagnostics.extend(
             parsed.blocks.iter().filter(|_| is_readable && !refused).flat_map(|block| lint::block(block, image)),

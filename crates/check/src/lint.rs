@@ -5,7 +5,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use doorstep_corefile::{Block, Diagnostic, Directive, Word};
 
-use crate::images::Image;
+use crate::images::{Image, is_in};
 
 /// Directives that work on queries, but leave the answer to another.
 const PASSING: &str = "acl autopath bufsize cache dns64 header loadbalance log loop minimal no_aaaa nsid rewrite";
@@ -53,13 +53,12 @@ fn odd_zone(key: &Word) -> Option<Diagnostic> {
 }
 
 fn nothing_answers(block: &Block) -> Option<Diagnostic> {
-    let is_in = |list: &str, directive: &Directive| list.split(' ').any(|name| name == directive.name.text);
-    let mut working = block.directives.iter().filter(|directive| !is_in(SERVING, directive)).peekable();
+    let mut working = block.directives.iter().filter(|directive| !is_in(SERVING, &directive.name.text)).peekable();
     if working.peek().is_none() && !block.directives.is_empty() {
         return None;
     }
     // A block with `acl` alone is a usual way to refuse a zone.
-    working.all(|directive| is_in(PASSING, directive) && directive.name.text != "acl").then(|| {
+    working.all(|directive| is_in(PASSING, &directive.name.text) && directive.name.text != "acl").then(|| {
         let doubt = block.keys[0].warning("no directive of this block answers, so its queries get SERVFAIL");
         doubt.help("add one such as `forward`: a query never passes from one block to another")
     })

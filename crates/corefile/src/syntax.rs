@@ -54,6 +54,14 @@ impl Directive {
         self.name.span.line_has_closing_brace.then(|| Span::new(last.source(), at..at + 1))
     }
 
+    /// Ends this line after `count` arguments, and gives the rest as a line of its own.
+    pub fn split_off(&mut self, count: usize) -> Option<Directive> {
+        let mut rest = self.args.split_off(count.min(self.args.len())).into_iter();
+        let mut name = rest.next()?;
+        name.span.line_has_closing_brace = std::mem::take(&mut self.name.span.line_has_closing_brace);
+        Some(Directive { name, args: rest.collect(), options: std::mem::take(&mut self.options) })
+    }
+
     fn write(&self, f: &mut fmt::Formatter<'_>, indent: usize) -> fmt::Result {
         write!(f, "{:indent$}{}", "", self.name)?;
         self.args.iter().try_for_each(|arg| f.write_str(" ").and_then(|()| write_word(f, &arg.text)))?;

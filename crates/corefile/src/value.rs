@@ -36,6 +36,13 @@ impl Word {
         number.ok_or_else(|| self.invalid(format_args!("a whole number from {} to {}", range.start(), range.end())))
     }
 
+    /// As [`Word::integer`], for a limit or a size: any larger number that Go reads counts as the range's end.
+    pub fn capped<T: FromStr + PartialOrd + Display + Copy>(&self, range: RangeInclusive<T>) -> Result<T, Diagnostic> {
+        let is_large = self.text.parse::<i64>().is_ok_and(|number| number > i32::MAX.into());
+        let end = *range.end();
+        self.integer(range).or_else(|fault| if is_large { Ok(end) } else { Err(fault) })
+    }
+
     /// The value paired with this word. Letter case counts.
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T, Diagnostic> {
         choices.iter().find(|(name, _)| *name == self.text).map(|(_, value)| *value).ok_or_else(|| {

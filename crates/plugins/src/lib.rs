@@ -23,6 +23,7 @@ mod header;
 mod health;
 mod host;
 mod hosts;
+pub mod joined;
 mod k8s_external;
 mod kubernetes;
 mod loadbalance;

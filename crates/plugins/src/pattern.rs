@@ -3,6 +3,7 @@
 use doorstep_corefile::{Diagnostic, Word};
 use regex::{Regex, RegexBuilder};
 
+use crate::expression::cursor::is_word_character;
 use crate::flaw::Flaw;
 
 /// As in CoreDNS.
@@ -13,6 +14,8 @@ const MAX_REPEAT: u32 = 1000;
 pub(crate) const MAX_COMPILED: usize = 2 << 20;
 /// Bytes of matching state that one pattern may gather on one thread, whatever names clients send.
 const MAX_STATE: usize = 64 << 10;
+
+const CLASSES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
 
 pub(crate) const TOO_LARGE: &str = "it repeats too much";
 
@@ -82,6 +85,12 @@ impl Translator<'_> {
                 if flags.contains(['x', 'u', 'R']) && flags.chars().all(|flag| flag == '-' || flag.is_alphabetic()) {
                     return Err("the only flags are i, m, s and U".into());
                 }
+                let named = self.rest.strip_prefix("?P<").or(self.rest.strip_prefix("?<"));
+                if let Some((name, _)) =
+                    named.filter(|rest| !rest.starts_with(['=', '!'])).and_then(|rest| rest.split_once('>'))
+                {
+                    self.group_name(name)?;
+                }
                 self.out.push('(');
                 self.copy(1);
             }
@@ -96,6 +105,18 @@ impl Translator<'_> {
             _ => self.out.push(character),
         }
         Ok(())
+    }
+
+    fn group_name(&self, name: &str) -> Result<(), Flaw> {
+        if !name.chars().all(is_word_character) {
+            Err("a group's name has only letters, digits and `_`".into())
+        } else if name.starts_with(char::is_numeric) {
+            Err(Flaw::unsupported("a group's name that starts with a digit"))
+        } else if ["?P<", "?<"].iter().any(|open| self.out.contains(&format!("({open}{name}>"))) {
+            Err(Flaw::unsupported("a second group of the same name"))
+        } else {
+            Ok(())
+        }
     }
 
     fn repetition(&mut self, operator: char, length: usize) -> Result<(), Flaw> {
@@ -144,6 +165,10 @@ impl Translator<'_> {
         self.copy(self.rest.starts_with('^').into());
         loop {
             if let Some(end) = self.rest.strip_prefix("[:").and_then(|name| name.find(":]")) {
+                let name = &self.rest[2..end + 2];
+                if !CLASSES.split(' ').any(|known| known == name.strip_prefix('^').unwrap_or(name)) {
+                    return Err(format!("`[:{name}:]` is no class").into());
+                }
                 self.copy(end + 4);
             } else {
                 let is_set = matches!(self.rest.as_bytes(), [b'\\', b'd' | b'D' | b'w' | b'W' | b's' | b'S', ..]);

@@ -1,14 +1,17 @@
 //! Where a stock image differs from Doorstep.
 
+mod bind;
 mod braces;
 mod history;
 mod rewrite;
 mod syntax;
+mod values;
 
 use std::collections::HashSet;
 
 use doorstep_corefile::{Block, Diagnostic, Word};
 use doorstep_kubespray::Program;
+use doorstep_plugins::joined;
 use doorstep_server::Config;
 use history::*;
 
@@ -51,7 +54,7 @@ impl Image {
 
     /// Whether some release of CoreDNS has this directive.
     pub fn is_plugin(name: &str) -> bool {
-        PLUGINS.split(' ').any(|known| known == name)
+        is_in(PLUGINS, name)
     }
 
     /// The schemes besides `dns://` that some release serves.
@@ -74,7 +77,7 @@ impl Image {
                 fault.suggest(text, PLUGINS.split(' '))
             });
         }
-        let since = NODE_CACHE_PLUGINS.iter().find(|(names, _)| names.split(' ').any(|known| known == text));
+        let since = NODE_CACHE_PLUGINS.iter().find(|(names, _)| is_in(names, text));
         match (self.node_cache, since) {
             _ if !in_coredns => lacks("only Doorstep has it".into()),
             (Some(_), None) if in_doorstep => lacks(format!("CoreDNS and Doorstep have it; {declare}")),
@@ -92,9 +95,10 @@ impl Image {
 
     /// What the image refuses or misreads in a block, though Doorstep may not.
     pub fn faults(self, block: &Block) -> Vec<Diagnostic> {
-        let mut found = Vec::from_iter(block.keys.iter().filter_map(|key| self.key_fault(key)));
-        found.extend(self.bound_twice(block));
-        for directive in &block.directives {
+        let mut found = Vec::from_iter(block.keys.iter().filter_map(|key| self.key_fault(key, block)));
+        found.extend(bind::faults(self, block));
+        for (index, directive) in block.directives.iter().enumerate() {
+            let directive = &*joined::split(directive);
             let name = directive.name.text.as_str();
             for option in &directive.options {
                 let newer = NEWER_OPTIONS.iter().find(|(of, newer, _)| *of == name && *newer == option.name.text);
@@ -102,7 +106,8 @@ impl Image {
                     self.since(since, &option.name, &format!("option `{newer}` of `{name}`"))
                 }));
             }
-            found.extend(braces::trailing(self, directive).or_else(|| braces::empty_block(self, directive)));
+            found.extend(braces::fault(self, directive, &block.directives[index + 1..]));
+            found.extend(values::faults(self, directive));
             found.extend(syntax::faults(self, directive));
         }
         found
@@ -133,20 +138,9 @@ impl Image {
         None
     }
 
-    fn bound_twice(self, block: &Block) -> Option<Diagnostic> {
-        let words = || block.directives.iter().filter(|line| line.name.text == "bind").flat_map(|line| &line.args);
-        let mut seen = HashSet::new();
-        let again = words().find(|word| !word.has_unset_variable() && !seen.insert(&word.text))?;
-        let first = words().find(|word| word.text == again.text)?;
-        let fault = first.error(format!("{self} refuses to bind `{}` twice in one block", first.text));
-        Some(fault.help(format!("remove it here, or at {}", again.span)).mentions(&again.span))
-    }
-
-    fn key_fault(self, key: &Word) -> Option<Diagnostic> {
-        if key.text.strip_prefix(':').is_some_and(|port| port.parse::<u16>().is_ok()) {
-            return Some(
-                key.error(format!("{self} refuses a port without a zone")).help(format!("write `.{}`", key.text)),
-            );
+    fn key_fault(self, key: &Word, block: &Block) -> Option<Diagnostic> {
+        if let Some(fault) = values::zone_fault(self, key) {
+            return Some(fault);
         }
         let has_capitals = key.text.contains(|c: char| c.is_ascii_uppercase()) && !key.text.contains(['_', '/']);
         if has_capitals && self.coredns < Version(1, 14, 7) {
@@ -154,7 +148,10 @@ impl Image {
             return Some(doubt.help("write it in lower case"));
         }
         let &(scheme, since) = SCHEMES.iter().find(|(scheme, _)| Image::scheme_of(key) == Some(scheme))?;
-        self.since(since, key, &format!("`{scheme}://`"))
+        let lacks_tls = is_in("quic https3", scheme) && block.directives.iter().all(|line| line.name.text != "tls");
+        self.since(since, key, &format!("`{scheme}://`")).or_else(|| {
+            lacks_tls.then(|| self.refuses(key, &format!("`{scheme}://` without `tls`"), "add `tls CERTIFICATE KEY`"))
+        })
     }
 
     fn refuses(self, word: &Word, what: &str, help: &str) -> Diagnostic {
@@ -176,6 +173,11 @@ impl Image {
         };
         Some(word.error(format!("{self} has no {feature}")).help(help))
     }
+}
+
+/// Whether `word` is one of the words of `list`.
+pub fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
 }
 
 impl std::fmt::Display for Image {

@@ -4,7 +4,7 @@ use doorstep_corefile::{Diagnostic, Directive, Word};
 use doorstep_plugins::pattern;
 
 use super::Image;
-use super::syntax::is_numbered_type;
+use super::values::type_fault;
 use crate::Version as V;
 
 pub fn fault(image: Image, directive: &Directive) -> Option<Diagnostic> {
@@ -15,6 +15,9 @@ pub fn fault(image: Image, directive: &Directive) -> Option<Diagnostic> {
     let in_block = directive.options.iter().flat_map(|line| [&line.name].into_iter().chain(&line.args));
     let words: Vec<_> =
         directive.args.iter().chain(in_block).skip_while(|word| is(word, "stop") || is(word, "continue")).collect();
+    if let Some(signed) = numbers(&words).iter().find(|word| word.text.contains('+')) {
+        return Some(image.refuses(signed, "a number with a sign", "remove the `+`"));
+    }
     match words[..] {
         [field, ..] if is(field, "cname") => image.since(V(1, 11, 0), field, "`rewrite cname`"),
         [field, ..] if is(field, "rcode") => image.since(V(1, 11, 3), field, "`rewrite rcode`"),
@@ -22,10 +25,7 @@ pub fn fault(image: Image, directive: &Directive) -> Option<Diagnostic> {
             image.since(V(1, 12, 3), action, "`unset`")
         }
         [field, .., last] if is(field, "edns0") && is(last, "revert") => image.since(V(1, 11, 4), last, "`revert`"),
-        [field, from, to] if is(field, "type") => {
-            let numbered = [from, to].into_iter().find(|word| is_numbered_type(word))?;
-            Some(image.refuses(numbered, "a type by number", "write the type's name"))
-        }
+        [field, from, to] if is(field, "type") => type_fault(image, from).or_else(|| type_fault(image, to)),
         [field, _, to] if is(field, "name") => exact_fault(image, to),
         [field, kind, from, to, ref answers @ ..] if is(field, "name") => {
             let of_question = match kind.text.to_ascii_lowercase().as_str() {
@@ -37,6 +37,17 @@ pub fn fault(image: Image, directive: &Directive) -> Option<Diagnostic> {
         }
         _ => None,
     }
+}
+
+/// The words of a rule that can be numbers.
+fn numbers<'a>(rule: &'a [&'a Word]) -> &'a [&'a Word] {
+    let range = match rule {
+        [field, _, _, ..] if is(field, "ttl") => rule.len() - 1..rule.len(),
+        [field, _, _, _, ..] if is(field, "rcode") => rule.len() - 2..rule.len(),
+        [field, option, ..] if is(field, "edns0") => 3..if is(option, "subnet") { 5 } else { 4 },
+        _ => 0..0,
+    };
+    rule.get(range).unwrap_or_default()
 }
 
 fn is(word: &Word, text: &str) -> bool {

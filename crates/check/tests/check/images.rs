@@ -20,6 +20,7 @@ fn a_feature_is_refused_up_to_the_release_before_its_own() {
         ("header {\nset ra\n}", "set", "coredns:1.12.4", "coredns:1.12.3"),
         ("loop {\n}", "{", "node-cache", "doorstep"),
         ("forward . [fd00::1]", "[fd00::1]", "coredns:1.14.1", "coredns:1.14.2"),
+        ("forward . tls://[fd00::1]", "tls://[fd00::1]", "coredns:1.14.1", "coredns:1.14.2"),
         ("acl {\nblock type TYPE65\n}", "TYPE65", "coredns", "doorstep"),
         ("hosts {\nfallthrough\n192.0.2.1 a.test\n}", "192.0.2.1", "coredns", "doorstep"),
         ("bind 192.0.2.1\nbind 192.0.2.1", "192.0.2.1", "node-cache", "doorstep"),
@@ -61,6 +62,12 @@ fn a_brace_on_an_options_line_is_judged_as_the_image_reads_it() {
         ("forward . 192.0.2.1 { force_tcp }", &["error 2 }"][..]),
         ("forward . 192.0.2.1 { max_fails 3 }", &[]),
         ("template IN A { fallthrough }", &["warning 2 }"]),
+        ("template IN A { fallthrough }\ntemplate IN AAAA", &["error 2 }"]),
+        ("forward . 192.0.2.1 { except a.test }\nforward . 192.0.2.2", &["error 2 }"]),
+        ("forward . 192.0.2.1 { max_fails 3 policy random }", &[]),
+        ("forward . 192.0.2.1 { max_fails 3 force_tcp }", &["error 2 }"]),
+        ("cache { success 5000 60 5 }\nwhoami", &[]),
+        ("rewrite { name a.test b.test }\nwhoami", &[]),
     ] {
         assert_eq!(findings(&check_lines("coredns", line)), stock);
         assert_eq!(findings(&check_lines("doorstep", line)), NONE);
@@ -69,9 +76,10 @@ fn a_brace_on_an_options_line_is_judged_as_the_image_reads_it() {
 
 #[test]
 fn other_transports_pass_for_coredns_and_their_blocks_are_still_checked() {
-    let corefile = ". tls://. {\ntls cert key\nwhoami\n}\nquic://. {\nbufsize 1\nwhoami\n}";
+    let corefile = ". tls://. {\ntls cert key\nwhoami\n}\nquic://. {\nbufsize 1\ntls cert key\nwhoami\n}";
     assert_eq!(findings(&check("coredns", corefile)), ["error 6 1"]);
-    assert_eq!(findings(&check("doorstep", corefile)), ["error 1 tls://.", "error 2 tls", "error 5 quic://."]);
+    let own = ["error 1 tls://.", "error 2 tls", "error 5 quic://.", "error 7 tls"];
+    assert_eq!(findings(&check("doorstep", corefile)), own);
 }
 
 #[test]

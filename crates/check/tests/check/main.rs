@@ -1,5 +1,6 @@
 mod corefiles;
 mod explain;
+mod forms;
 mod images;
 mod inventories;
 mod manifests;

@@ -13,6 +13,9 @@ pub fn read(directive: &Directive, setup: &mut Setup<'_>) -> Result<Autopath, Di
     directive.no_options()?;
     let words = directive.at_least(1)?;
     let (zones, source) = (setup.zones(&words[..words.len() - 1])?, &words[words.len() - 1]);
+    if let Some(early) = words[..words.len() - 1].iter().find(|word| word.text.starts_with('@')) {
+        return Err(early.invalid("a zone").help(format!("put `{}` last, after the zones", early.text)));
+    }
     let for_pods = source.text == "@kubernetes";
     let file = if for_pods {
         if !setup.sibling("kubernetes").is_some_and(verifies_pods) {
@@ -25,6 +28,11 @@ pub fn read(directive: &Directive, setup: &mut Setup<'_>) -> Result<Autopath, Di
     } else {
         setup.read_file(source)?
     };
+    let may_be_file = source.text.contains('/') || source.text.ends_with(".conf") || setup.is_placeholder(source);
+    if !for_pods && file.is_none() && !may_be_file {
+        let warning = source.warning(format!("`{}` is read as a file, without which nothing starts", source.text));
+        setup.report(warning.help("end the line with `@kubernetes`, or with the path of a file like resolv.conf"));
+    }
     let search = file.as_deref().map(search_path).unwrap_or_default();
     if !for_pods && file.is_some() && search.is_empty() {
         setup.report(source.warning("this file has no search path").help("add a line like `search example.org`"));

@@ -49,13 +49,22 @@ fn addresses(setup: &Setup<'_>, words: &[Word]) -> Result<Vec<SocketAddr>, Diagn
 }
 
 /// Linux allows nearly any 15 bytes, but a word with `::`, or with only digits before a dot, is a mistyped address.
+/// `localhost`, or a word with a port or of three labels, is a host's name.
 fn looks_like_interface(text: &str) -> bool {
     let stem = text.split(['.', ':']).next().unwrap_or_default();
-    text.len() <= 15 && !text.contains(['/', ',', '[']) && !text.contains("::") && stem.contains(char::is_alphabetic)
+    let has_port =
+        text.split_once(':').is_some_and(|(host, _)| host.contains('.') && host.ends_with(char::is_alphabetic));
+    let is_host = stem == "localhost" || has_port || text.matches('.').count() > 1 && !text.ends_with(char::is_numeric);
+    !is_host
+        && text.len() <= 15
+        && !text.contains(['/', ',', '['])
+        && !text.contains("::")
+        && stem.contains(char::is_alphabetic)
 }
 
 fn not_an_address(word: &Word) -> Diagnostic {
-    word.invalid("an IP address or an interface's name")
+    let fault = word.invalid("an IP address or an interface's name");
+    if word.text == "localhost" { fault.help("write `127.0.0.1`, or `lo`") } else { fault }
 }
 
 /// For an address that is unknown here: equal words get equal ones, from the block for discarded traffic.

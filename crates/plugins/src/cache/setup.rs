@@ -68,7 +68,7 @@ impl Prefetch {
 impl Settings {
     pub fn read(directive: &Directive, setup: &mut Setup<'_>) -> Result<Settings, Diagnostic> {
         let (ttl, zones) = match directive.args.split_first() {
-            Some((first, rest)) if first.text.parse::<i64>().is_ok() => (Some(first.integer(1..=MAX_TTL)?), rest),
+            Some((first, rest)) if first.text.parse::<i64>().is_ok() => (Some(first.capped(1..=MAX_TTL)?), rest),
             Some((first, rest)) if setup.is_placeholder(first) => (None, rest),
             _ => (None, directive.args.as_slice()),
         };
@@ -144,16 +144,16 @@ impl Limits {
     fn read(&mut self, option: &Directive) -> Result<(), Diagnostic> {
         let words = option.between(1, 3)?;
         // CoreDNS raises a small capacity the same way.
-        self.capacity = words[0].integer(0..=MAX_TTL as usize)?.max(1024);
-        self.max_ttl = words.get(1).map_or(Ok(self.max_ttl), |word| word.integer(1..=MAX_TTL))?;
-        self.min_ttl = words.get(2).map_or(Ok(self.min_ttl), |word| word.integer(0..=MAX_TTL))?;
+        self.capacity = words[0].capped(0..=MAX_TTL as usize)?.max(1024);
+        self.max_ttl = words.get(1).map_or(Ok(self.max_ttl), |word| word.capped(1..=MAX_TTL))?;
+        self.min_ttl = words.get(2).map_or(Ok(self.min_ttl), |word| word.capped(0..=MAX_TTL))?;
         Ok(())
     }
 }
 
 fn read_prefetch(option: &Directive) -> Result<Option<Prefetch>, Diagnostic> {
     let words = option.between(1, 3)?;
-    let amount = words[0].integer(0..=u32::MAX)?.try_into().unwrap_or(u16::MAX);
+    let amount = words[0].capped(0..=u32::MAX)?.try_into().unwrap_or(u16::MAX);
     let gap_seconds = words.get(1).map_or(Ok(60), |word| word.duration().map(|gap| millis(gap) / 1000))?;
     let percentage = words.get(2).map_or(Ok(10), |word| {
         let number = word.text.strip_suffix('%').and_then(|number| number.parse().ok());

@@ -5,12 +5,14 @@ use doorstep_server::Setup;
 use ipnet::Ipv6Net;
 
 use super::Dns64;
+use crate::joined;
 
 const WELL_KNOWN_PREFIX: Ipv6Net = Ipv6Net::new_assert(Ipv6Addr::new(0x64, 0xff9b, 0, 0, 0, 0, 0, 0), 96);
 
 pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Dns64 {
     let mut dns64 = Dns64 { prefix: WELL_KNOWN_PREFIX, translate_all: false, allow_ipv4: false };
     setup.each(directives, |setup, directive| {
+        let directive = &*joined::split(directive);
         setup.each(&directive.options, |setup, option| {
             match option.name.text.as_str() {
                 "prefix" => dns64.prefix = read_prefix(setup, &option.exactly::<1>()?[0])?,

@@ -6,13 +6,13 @@ use log::Level;
 
 use super::Errors;
 use super::journal::{Consolidation, Journal};
-use crate::pattern;
+use crate::{joined, pattern};
 
 const LEVELS: [(&str, Level); 4] =
     [("warning", Level::Warn), ("error", Level::Error), ("info", Level::Info), ("debug", Level::Debug)];
 
 pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Errors, Diagnostic> {
-    let directive = setup.once(directives)?;
+    let directive = &*joined::split(setup.once(directives)?);
     if let Some(output) = directive.between(0, 1)?.first().filter(|word| word.text != "stdout") {
         setup.report(output.invalid("`stdout`").help("errors always go to standard output: remove this word"));
     }

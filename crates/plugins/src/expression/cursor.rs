@@ -54,10 +54,13 @@ impl<'a> Cursor<'a> {
 
     /// The value of the `digits` just taken. See [`parse_prefixed`].
     pub fn integer(&self, digits: &str, bare_zero: u32) -> Result<i64, Flaw> {
-        if self.rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) {
-            return Err(Flaw::unsupported("a number with a fraction"));
+        let is_digits = |part: &&str| part.starts_with(|c: char| c.is_ascii_digit());
+        let number = self.rest.split(|c: char| c != '.' && !c.is_ascii_digit()).next().unwrap_or_default();
+        match number.split('.').skip(1).take_while(is_digits).count() {
+            0 => Ok(parse_prefixed(digits, bare_zero)?),
+            1 => Err(Flaw::unsupported("a number with a fraction")),
+            _ => Err(format!("`{digits}{number}` is no number; an address or a network needs quotes").into()),
         }
-        Ok(parse_prefixed(digits, bare_zero)?)
     }
 
     /// A string in the quotes that come next. Backquotes take no escapes.

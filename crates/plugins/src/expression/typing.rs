@@ -13,6 +13,14 @@ const OTHER_FUNCTIONS: &str = "abs all any bitand bitnand bitnot bitor bitshl bi
     replace reverse round sort sortBy split splitAfter string sum take timezone toBase64 \
     toJSON toPairs trim trimPrefix trimSuffix type uniq upper values";
 
+/// Functions and operators that take several kinds, and the kinds that their first argument cannot have.
+const MISFITS: [(&str, [Kind; 2]); 4] = [
+    ("len", [Kind::Int, Kind::Bool]),
+    ("[:]", [Kind::Int, Kind::Bool]),
+    ("int", [Kind::Bool, Kind::Collection]),
+    ("+", [Kind::Bool, Kind::Collection]),
+];
+
 pub type Typed = (Node, Kind);
 
 /// `has_groups` holds inside a template.
@@ -48,9 +56,26 @@ pub fn operate(symbol: &str, operands: Vec<Typed>) -> Result<Typed, Flaw> {
     let (takes, gives, function) = operator(symbol).ok_or_else(|| format!("`{symbol}` is no operator"))?;
     let left = operands[0].1;
     let gives = if matches!(symbol, "+" | "[:]") { left } else { gives };
+    if symbol == "in"
+        && let Some(items) = kind_of_items(&operands[1].0)
+    {
+        expect(symbol, (Node::Item, left), items)?;
+    }
     let alike = [left; 2];
     let nodes = expect_all(symbol, operands, if takes == ALIKE { &alike } else { takes })?;
     Ok((Node::Call(function, nodes), gives))
+}
+
+/// The kind that all items of a constant list have, if they have the same.
+fn kind_of_items(list: &Node) -> Option<Kind> {
+    let Node::Literal(list) = list else { return None };
+    let mut kinds = list.as_list().ok()?.iter().map(|item| match item {
+        Value::Bool(_) => Kind::Bool,
+        Value::Int(_) => Kind::Int,
+        Value::Text(_) => Kind::Text,
+        _ => Kind::Unknown,
+    });
+    kinds.next().filter(|first| kinds.all(|kind| kind == *first))
 }
 
 /// A string that `name()` is compared with, but that no name can be or end with.
@@ -73,6 +98,9 @@ fn expect_all(name: &str, arguments: Vec<Typed>, kinds: &[Kind]) -> Result<Vec<N
     if arguments.len() != kinds.len() {
         return Err(format!("`{name}` takes {} argument(s), but has {}", kinds.len(), arguments.len()).into());
     }
+    if MISFITS.iter().any(|(of, misfits)| *of == name && misfits.contains(&arguments[0].1)) {
+        return Err(format!("`{name}` cannot take {}", describe(arguments[0].1)).into());
+    }
     arguments.into_iter().zip(kinds).map(|(argument, kind)| expect(name, argument, *kind)).collect()
 }
 
@@ -80,11 +108,14 @@ pub fn expect(name: &str, (node, found): Typed, wanted: Kind) -> Result<Node, Fl
     if found == wanted || found == Kind::Unknown || wanted == Kind::Unknown {
         return Ok(node);
     }
-    let describe = |kind| match kind {
+    Err(format!("`{name}` needs {} here, but has {}", describe(wanted), describe(found)).into())
+}
+
+fn describe(kind: Kind) -> &'static str {
+    match kind {
         Kind::Bool => "true or false",
         Kind::Int => "an integer",
         Kind::Text => "a string",
         Kind::Collection | Kind::Unknown => "a list or a map",
-    };
-    Err(format!("`{name}` needs {} here, but has {}", describe(wanted), describe(found)).into())
+    }
 }

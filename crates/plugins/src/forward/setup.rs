@@ -11,6 +11,7 @@ use doorstep_wire::{Name, Rcode};
 use super::address::parse_address;
 use super::tls::TlsOptions;
 use super::{Forward, Rule, targets};
+use crate::joined;
 
 #[rustfmt::skip]
 const OPTIONS: &[&str] = &[
@@ -34,6 +35,7 @@ struct Options<'a> {
 }
 
 pub fn read_rule(setup: &mut Setup<'_>, directive: &Directive) -> Result<Rule, Diagnostic> {
+    let directive = &*joined::split(directive);
     let mut options = Options::default();
     setup.each(&directive.options, |setup, option| options.read(setup, directive, option));
     let words = directive
@@ -103,10 +105,10 @@ impl<'a> Options<'a> {
         let flag = || option.exactly::<0>().map(|_| true);
         let time = || Ok::<_, Diagnostic>(one()?.duration()?.min(LONGEST));
         // In CoreDNS, 0 stands for no limit.
-        let limit = || Ok::<_, Diagnostic>(Some(one()?.integer(0..=i32::MAX as usize)?).filter(|&limit| limit > 0));
+        let limit = || Ok::<_, Diagnostic>(Some(one()?.capped(0..=i32::MAX as usize)?).filter(|&limit| limit > 0));
         match option.name.text.as_str() {
             "except" => {
-                for word in option.at_least(1)? {
+                for word in option.at_least(1)?.iter().filter(|word| !word.text.is_empty()) {
                     parse_zones(word)?.into_iter().for_each(|zone| _ = self.except.insert(zone));
                 }
             }
@@ -123,7 +125,7 @@ impl<'a> Options<'a> {
             "max_fails" => settings.max_fails = one()?.integer(0..=u32::MAX)?,
             "max_connect_attempts" => settings.max_attempts = Some(limit()?.unwrap_or(usize::MAX)),
             "tls" => self.tls.files = option.between(0, 3)?,
-            "tls_servername" => self.tls.server_name = Some(one()?),
+            "tls_servername" => self.tls.server_name = Some(one()?).filter(|name| !name.text.is_empty()),
             "policy" => {
                 let policies = [
                     ("random", Policy::Random),

@@ -8,12 +8,12 @@ use doorstep_wire::Name;
 
 use super::table::{Pairs, Table};
 use super::{Hosts, file};
-use crate::fallthrough;
+use crate::{fallthrough, joined};
 
 const OPTIONS: [&str; 5] = ["ttl", "no_reverse", "reload", "fallthrough", "fallthrough_unsupported"];
 
 pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Hosts, Diagnostic> {
-    let directive = setup.once(directives)?;
+    let directive = &*joined::split(setup.once(directives)?);
     let path = setup.path(directive.args.first().map_or("/etc/hosts", |word| &word.text));
     let zones = setup.zones(directive.args.get(1..).unwrap_or_default())?;
     let (mut ttl, mut reverse, mut reload) = (3600, true, Duration::from_secs(5));
@@ -93,6 +93,9 @@ fn add_inline(line: &Directive, zones: &Zones, pairs: &mut Pairs, setup: &mut Se
     let address = file::parse_address(&line.name.text);
     let address = address.ok_or_else(|| line.name.invalid("an address").help(file::LINE_HELP))?;
     for word in line.at_least(1).map_err(|fault| fault.help(file::LINE_HELP))? {
+        if word.text.is_empty() {
+            continue;
+        }
         let name: Name = word.text.parse().map_err(|why| word.invalid("a name").help(format!("{why}")))?;
         if zones.contains(&name) {
             pairs.add(&name, address);

@@ -3,9 +3,11 @@ use doorstep_server::Setup;
 use doorstep_wire::Name;
 
 use super::External;
+use crate::joined;
 use crate::kubernetes::authority::Authority;
 
 pub fn read(directive: &Directive, setup: &mut Setup<'_>) -> Result<External, Diagnostic> {
+    let directive = &*joined::split(directive);
     if !setup.has("kubernetes") {
         return Err(directive.name.error("`k8s_external` needs `kubernetes`").help("add it to this block"));
     }

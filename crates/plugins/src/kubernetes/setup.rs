@@ -83,7 +83,10 @@ fn read_option(
     let flag = || option.exactly::<0>().map(|_| true);
     option.no_options()?;
     match option.name.text.as_str() {
-        "endpoint" | "kubeconfig" | "tls" => {}
+        // `access` reads the ones that count.
+        "endpoint" => _ = option.at_least(1)?,
+        "kubeconfig" => _ = option.between(1, 2)?,
+        "tls" => _ = option.exactly::<3>()?,
         "fallthrough" | "ttl" => plugin.authority.read_option(option, setup)?,
         "pods" => plugin.pod_names = only()?.choice(&POD_NAMES)?,
         "ignore" => plugin.hides_empty_services = only()?.choice(&[("empty_service", true)])?,

@@ -10,7 +10,7 @@ pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Result<(), Diagn
         _ => Err(directive.unknown_option(option, &["block"])),
     });
     if let [address] = directive.between(0, 1)?
-        && !address.text.contains(':')
+        && !has_port(&address.text)
         && !setup.is_placeholder(address)
     {
         return Err(address.invalid("an address with a port"));
@@ -18,4 +18,12 @@ pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Result<(), Diagn
     let warning = directive.name.warning("`pprof` does nothing in Doorstep, and opens no port");
     setup.report(warning.help("remove it, and profile with `perf`").only_here());
     Ok(())
+}
+
+/// Go also takes a service's name for a port, and picks one for an empty word.
+fn has_port(address: &str) -> bool {
+    address.rsplit_once(':').is_some_and(|(host, port)| {
+        let is_port = port.parse::<u16>().is_ok() || port.chars().all(|c| c.is_ascii_alphabetic());
+        is_port && (!host.contains(':') || host.ends_with(']'))
+    })
 }

@@ -9,6 +9,11 @@ pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Result<(), Diagn
     let directive = setup.once(directives)?;
     for option in &directive.options {
         let name = &option.name;
+        match name.text.as_str() {
+            "tls" => _ = option.exactly::<1>()?,
+            "runtime_metrics" => _ = option.exactly::<0>()?,
+            _ => {}
+        }
         setup.report(match name.text.as_str() {
             "tls" => name.error("Doorstep serves metrics over plain HTTP only").help("remove `tls`").only_here(),
             "runtime_metrics" => {

@@ -7,12 +7,13 @@ use super::gotemplate::Program;
 use super::rule::{Form, Line, Rule};
 use crate::expression::cursor::is_word_character;
 use crate::expression::{self, Expression};
-use crate::{fallthrough, pattern, records};
+use crate::{fallthrough, joined, pattern, records};
 
 const OPTIONS: [&str; 9] =
     ["match", "var", "expr", "answer", "authority", "additional", "rcode", "ederror", "fallthrough"];
 
 pub fn rule(setup: &mut Setup<'_>, directive: &Directive) -> Result<Rule, Diagnostic> {
+    let directive = &*joined::split(directive);
     let args =
         directive.at_least(2).map_err(|fault| fault.help("name a class and a type, as in `template IN AAAA`"))?;
     let mut rule = Rule {

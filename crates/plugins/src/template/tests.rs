@@ -155,7 +155,7 @@ fn faults_are_refused_at_their_word() {
         ("answer {{.Name", "{{.Name", "expected a value or `}}`"),
         ("answer \"{{ if 1 }}\"", "\"{{ if 1 }}\"", "lacks its"),
         ("answer {{.Message.Extra}}", "{{.Message.Extra}}", "`.Message.Extra` is not supported"),
-        ("answer {{printf`%+d`1}}", "{{printf`%+d`1}}", "`%+` in `printf` is not supported"),
+        ("answer \"{{printf `%+d` 1}}\"", "\"{{printf `%+d` 1}}\"", "`%+` in `printf` is not supported"),
         ("answer \"{{ js 1 }}\"", "\"{{ js 1 }}\"", "`js` is not supported"),
     ] {
         let (word, text) = refusal(&format!("template IN A {{\n{option}\n}}"));

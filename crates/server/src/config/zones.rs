@@ -53,8 +53,11 @@ impl Zones {
         Zones::from_iter([Name::root()])
     }
 
+    /// Beside other zones, an empty word is passed over: it is what an optional variable leaves.
     pub fn parse(words: &[Word]) -> Result<Zones, Diagnostic> {
-        Ok(words.iter().map(parse_zones).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+        let has_zone = words.iter().any(|word| !word.text.is_empty());
+        let words = words.iter().filter(|word| !has_zone || !word.text.is_empty());
+        Ok(words.map(parse_zones).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
     }
 
     /// Adds a zone unless it is there, and returns its position.

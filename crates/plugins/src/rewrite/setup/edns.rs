@@ -31,7 +31,7 @@ pub fn read(line: &Directive, setup: &mut Setup<'_>) -> Result<Action, Diagnosti
         }
         (Some(code @ OptionCode::CLIENT_SUBNET), Verb::Set | Verb::Append | Verb::Replace) => {
             let [v4, v6] = rest.exactly()?;
-            (code, Data::Subnet { v4: v4.integer(0..=32)?, v6: v6.integer(0..=128)? })
+            (code, Data::Subnet { v4: read_length(v4, 32)?, v6: read_length(v6, 128)? })
         }
         (Some(code), _) => rest.exactly::<0>().map(|_| (code, Data::Fixed(Vec::new())))?,
     };
@@ -42,6 +42,11 @@ pub fn read(line: &Directive, setup: &mut Setup<'_>) -> Result<Action, Diagnosti
 fn read_code(word: &Word) -> Result<OptionCode, Diagnostic> {
     let code = parse_prefixed(&word.text, 8).ok().and_then(|code| code.try_into().ok()).map(OptionCode);
     code.ok_or_else(|| word.invalid("an option code").help("write a number up to 65535, such as `0xffee`"))
+}
+
+fn read_length(word: &Word, most: u8) -> Result<u8, Diagnostic> {
+    let length = parse_prefixed(&word.text, 8).ok().and_then(|length| length.try_into().ok());
+    length.filter(|length| *length <= most).ok_or_else(|| word.invalid(format_args!("a whole number from 0 to {most}")))
 }
 
 fn read_data(word: &Word, setup: &mut Setup<'_>) -> Result<Data, Diagnostic> {

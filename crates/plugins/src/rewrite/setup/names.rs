@@ -141,6 +141,11 @@ pub fn read_alias(line: &Directive, setup: &mut Setup<'_>) -> Result<Action, Dia
 }
 
 fn read_substitution(kind: Kind, from: &Word, to: &Word, setup: &mut Setup<'_>) -> Result<Substitution, Diagnostic> {
+    // An empty suffix is the root, so that a rule can add a suffix or strip one.
+    let root =
+        |word: &Word| (kind == Kind::Suffix && word.text.is_empty()).then(|| Word { text: ".".into(), ..word.clone() });
+    let (from_root, to_root) = (root(from), root(to));
+    let (from, to) = (from_root.as_ref().unwrap_or(from), to_root.as_ref().unwrap_or(to));
     let matcher = read_matcher(kind, from, setup)?;
     let replacement = match &matcher {
         Matcher::Regex(regex) => read_groups(to, regex.groups)?,

@@ -34,14 +34,19 @@ impl<'a> Parser<'a> {
         loop {
             let (mut text, mut action) = (self.cursor.rest, None);
             if let Some((before, after)) = text.split_once("{{") {
-                let trimmed = after.strip_prefix('-').filter(|rest| rest.starts_with(char::is_whitespace));
+                let trimmed = after.strip_prefix('-').and_then(|rest| rest.strip_prefix(char::is_whitespace));
                 (text, action) = trimmed.map_or((before, Some(after)), |rest| (before.trim_end(), Some(rest)));
             }
             nodes.extend((!text.is_empty()).then(|| Node::Text(text.to_owned())));
             let Some(action) = action else { return Ok((nodes, End::Text)) };
             self.cursor.rest = action;
             if self.cursor.eat("/*") {
-                self.cursor.rest = self.cursor.rest.split_once("*/").ok_or("a comment is never closed")?.1;
+                let after = self.cursor.rest.split_once("*/").ok_or("a comment is never closed")?.1;
+                let trims = after.strip_prefix(char::is_whitespace).is_some_and(|rest| rest.starts_with("-}}"));
+                if !action.starts_with("/*") || !trims && !after.starts_with("}}") {
+                    return Err("a comment has no spaces inside its braces, as in `{{/* why */}}`".into());
+                }
+                self.cursor.rest = after;
                 self.close()?;
             } else if self.cursor.eat("end") {
                 return self.close().map(|()| (nodes, End::Keyword));
@@ -80,9 +85,9 @@ impl<'a> Parser<'a> {
         self.names.truncate(with_declared);
         let mut otherwise = Vec::new();
         if matches!(end, End::Else) {
-            (otherwise, end) = match ["if", "with"].into_iter().find(|word| self.cursor.eat(word)) {
-                Some(chained) => (vec![self.control(chained)?], End::Keyword),
-                None => self.close().and_then(|()| self.list())?,
+            (otherwise, end) = match keyword != "range" && self.cursor.eat(keyword) {
+                true => (vec![self.control(keyword)?], End::Keyword),
+                false => self.close().and_then(|()| self.list())?,
             };
         }
         self.names.truncate(outer);
@@ -136,9 +141,13 @@ impl<'a> Parser<'a> {
         let is_call = self.cursor.peek().starts_with(|c: char| c.is_ascii_alphabetic())
             && !["true", "false"].contains(&Cursor::new(self.cursor.rest).word());
         let name = is_call.then(|| self.cursor.word());
+        if is_call {
+            self.expect_gap()?;
+        }
         let mut terms = Vec::new();
         while !["}}", "-}}", "|", ")"].iter().any(|end| self.cursor.peek().starts_with(end)) {
             terms.push(self.operand()?);
+            self.expect_gap()?;
         }
         terms.extend(piped);
         let Some(name) = name else {
@@ -165,6 +174,12 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Go lets nothing follow a word without a space, not even `(` or `-}}`.
+    fn expect_gap(&mut self) -> Result<(), Flaw> {
+        let is_glued = self.cursor.rest.starts_with(|c: char| !c.is_whitespace() && !"}|)".contains(c));
+        if is_glued { Err(self.cursor.unexpected("a space")) } else { Ok(()) }
+    }
+
     fn operand(&mut self) -> Result<Term, Flaw> {
         // `None` is the data itself.
         let mut term = if self.cursor.eat("(") {
@@ -175,7 +190,7 @@ impl<'a> Parser<'a> {
             let name = Some(self.cursor.word()).filter(|name| !name.is_empty());
             name.map(|name| self.find(name)).transpose()?.map(Term::Variable)
         } else if let Some(rest) = self.cursor.rest.strip_prefix('.') {
-            if !rest.starts_with(is_word_character) {
+            if !rest.starts_with(|c| is_word_character(c) || c == '.') {
                 self.cursor.rest = rest;
             }
             self.find(".").ok().map(Term::Variable)
@@ -208,8 +223,11 @@ impl<'a> Parser<'a> {
         if self.cursor.rest.starts_with(['"', '`']) {
             return Ok(Value::text(self.cursor.string()?));
         }
-        if self.cursor.rest.starts_with('\'') {
-            return Err(Flaw::unsupported("a character in single quotes"));
+        if let Some(quoted) = self.cursor.rest.strip_prefix('\'') {
+            return Err(match quoted.starts_with('\\') || quoted.chars().nth(1) == Some('\'') {
+                true => Flaw::unsupported("a character in single quotes"),
+                false => "a string needs backquotes or double quotes".into(),
+            });
         }
         let sign = if self.cursor.eat("-") { -1 } else { 1 };
         match self.cursor.word() {
