@@ -151,17 +151,18 @@ impl Rule {
         let (settings, upstreams) = (self.forwarder.settings(), self.forwarder.upstreams());
         let names: Vec<_> = upstreams.iter().map(|upstream| upstream.target.address.to_string()).collect();
         let whom = match settings.policy {
-            _ if names.is_empty() => "its upstreams, whose addresses are unknown here,".to_owned(),
+            _ if names.is_empty() => "its upstreams".to_owned(),
             Policy::Sequential => names.join(", then "),
             Policy::Random | Policy::RoundRobin => names.join(" or "),
         };
         let how = match () {
             () if upstreams.iter().any(|upstream| upstream.target.tls.is_some()) => "TLS",
             () if settings.force_tcp => "TCP",
-            () if settings.prefer_udp => "UDP, or TCP if the answer is too long",
+            () if settings.prefer_udp => "UDP, and TCP for a long answer",
             () => "the client's transport",
         };
-        Remark::new(&self.span, format!("asks {whom} over {how}"))
+        let unknown = if names.is_empty() { "; their addresses are unknown here" } else { "" };
+        Remark::new(&self.span, format!("asks {whom} over {how}{unknown}"))
     }
 }
 
