@@ -43,7 +43,7 @@ impl Autopath {
         let path = self.path(request, link);
         link.next(request, answer).await;
         let Some(path) = path else { return };
-        if answer.rcode() == Rcode::NXDOMAIN {
+        if is_absent(request, answer) {
             let (asked, mut found, root) = (request.query.question.clone(), Answer::default(), Name::root());
             for domain in path[1..].iter().chain([&root]) {
                 let Ok(name) = Name::under(asked.name.labels_under(&path[0]).into_iter().flatten(), domain) else {
@@ -52,7 +52,7 @@ impl Autopath {
                 request.replace_question(Question { name, ..asked.clone() }, 0);
                 link.next(request, &mut found).await;
                 request.restore_question();
-                if found.rcode() != Rcode::NXDOMAIN {
+                if !is_absent(request, &found) {
                     break;
                 }
             }
@@ -66,6 +66,10 @@ impl Autopath {
             link.per_route(|route| metrics::SUCCESSES.with(&[&route.server])).inc();
         }
     }
+}
+
+fn is_absent(request: &Request, answer: &Answer) -> bool {
+    answer.rcode() == Rcode::NXDOMAIN || request.declined
 }
 
 /// Makes the answer to another name one to `asked`.

@@ -2,8 +2,12 @@ use doorstep_wire::{Rcode, Record, Section};
 
 use crate::testing::{Fixture, asked, load, refusal, upstream};
 
-/// Only `exists` has an address, and `fails` gets SERVFAIL.
 fn serve(exists: &'static str, fails: &'static str) -> Fixture {
+    serve_with("", exists, fails)
+}
+
+/// Only `exists` has an address, and `fails` gets SERVFAIL.
+fn serve_with(lines: &str, exists: &'static str, fails: &'static str) -> Fixture {
     upstream(move |request, answer| match request.name().to_string() {
         name if name == exists => {
             answer.push(Section::Answer, &Record::address(request.name().clone(), 20, [192, 0, 2, 1].into()));
@@ -13,7 +17,7 @@ fn serve(exists: &'static str, fails: &'static str) -> Fixture {
     });
     let resolv_conf =
         "\u{feff}domain old.example\r\nsearch\tA.example b.example. # c.example\r\nnameserver 192.0.2.53\r\n";
-    Fixture::with_files(". {\nautopath /search\nmock\n}", &[("/search", resolv_conf)])
+    Fixture::with_files(&format!(". {{\nautopath /search\n{lines}\nmock\n}}"), &[("/search", resolv_conf)])
 }
 
 #[test]
@@ -40,6 +44,14 @@ fn only_a_first_guess_starts_a_walk() {
 fn a_failed_guess_is_not_passed_over() {
     assert_eq!(serve("db.", "db.b.example.").ask("db.a.example A").rcode, "NXDOMAIN");
     assert_eq!(asked(), ["db.a.example. A", "db.b.example. A"]);
+}
+
+#[test]
+fn a_guess_that_hosts_does_not_list_is_passed_over() {
+    for zone in ["a.example", "b.example"] {
+        let reply = serve_with(&format!("cache\nhosts none {zone}"), "db.", "").ask("db.a.example A");
+        assert_eq!(reply.answer, ["db.a.example. 20 IN CNAME db.", "db. 20 IN A 192.0.2.1"], "{zone}");
+    }
 }
 
 #[test]

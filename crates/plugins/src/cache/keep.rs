@@ -65,13 +65,13 @@ fn own_ttl(answer: &Answer, outcome: Outcome) -> Option<u32> {
 }
 
 fn is_storable(request: &Request, answer: &Answer, outcome: Outcome) -> bool {
-    let is_whole = request.error.is_none() && !request.silenced && !answer.flags().has(Flag::Truncated);
+    if request.error.is_some() || request.declined || request.silenced || answer.flags().has(Flag::Truncated) {
+        return false;
+    }
     match outcome {
-        Outcome::Data | Outcome::NoData | Outcome::NoName => is_whole,
+        Outcome::Data | Outcome::NoData | Outcome::NoName => true,
         // Without RD these say only what the upstream would not look up, and must not reach other clients.
-        Outcome::Delegation | Outcome::Empty | Outcome::ServerError => {
-            is_whole && request.query.flags.has(Flag::RecursionDesired)
-        }
+        Outcome::Delegation | Outcome::Empty | Outcome::ServerError => request.query.flags.has(Flag::RecursionDesired),
         Outcome::BareNoName | Outcome::Dangling | Outcome::OtherError => false,
     }
 }

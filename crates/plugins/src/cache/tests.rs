@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::Cache;
 use super::entry::Kind;
-use crate::testing::{Fixture, asked, load, refusal, upstream};
+use crate::testing::{Fixture, asked, load, logged, refusal, upstream};
 
 fn answer_with(ttl: u32, last_byte: u8) {
     upstream(move |request, answer| {
@@ -271,5 +271,16 @@ fn mistakes_are_refused_at_their_word() {
         ("cache\ncache 30", "cache"),
     ] {
         assert_eq!(refusal(line).0, word);
+    }
+}
+
+#[test]
+fn a_servfail_that_the_corefile_asks_for_is_not_kept() {
+    for source in ["hosts none", "template IN A {\nrcode SERVFAIL\n}", "template IN A {\nmatch ^other\n}"] {
+        let cache = Fixture::new(&format!("log . {{rcode}}:{{>rflags}}\ncache\n{source}"));
+        logged();
+        cache.ask("a. A");
+        cache.ask("a. A");
+        assert_eq!(logged(), ["[INFO] SERVFAIL:qr,rd"; 2], "a hit would set AA: {source}");
     }
 }

@@ -76,10 +76,7 @@ impl Plugin for File {
         let served = match self.served(request) {
             Some(served) if !is_transfer(request) => served,
             None if !is_last() => return Step::Next,
-            _ => {
-                answer.reset(&request.query.question, Rcode::REFUSED);
-                return Step::Done;
-            }
+            _ => return request.decline(answer, Rcode::REFUSED),
         };
         let Some(zone) = &served.zone else { return request.fail(answer, Rcode::SERVFAIL, "the zone file is missing") };
         match Search::run(zone, request, answer) {

@@ -79,7 +79,7 @@ impl Plugin for Hosts {
     fn on_query(&self, request: &mut Request, answer: &mut Answer, _: Link<'_>) -> Step {
         match self.judge(request) {
             Verdict::Pass | Verdict::FallThrough => return Step::Next,
-            Verdict::Fail => answer.reset(&request.query.question, Rcode::SERVFAIL),
+            Verdict::Fail => return request.decline(answer, Rcode::SERVFAIL),
             Verdict::NoData => request.begin_answer(answer, Rcode::NOERROR),
             Verdict::Records(records) => {
                 request.begin_answer(answer, Rcode::NOERROR);

@@ -35,9 +35,7 @@ const FIELDS: [(&str, Field); 18] = [
         true => out.push_str(ABSENT),
         false => mnemonic(answer.rcode().name(), answer.rcode().0, out),
     }),
-    ("{rsize}", |request, answer, out| {
-        number(if request.silenced { 0 } else { answer.reply_len(&request.query) + answer.compression_gain() }, out)
-    }),
+    ("{rsize}", |request, answer, out| number(if request.silenced { 0 } else { full_size(request, answer) }, out)),
     ("{>rflags}", flags),
     ("{>bufsize}", |request, _, out| {
         number(if request.transport == Transport::Tcp { MAX_MESSAGE } else { request.query.udp_size() }, out)
@@ -142,11 +140,21 @@ fn seconds(time: Duration, out: &mut String) {
     out.push('s');
 }
 
+/// As in CoreDNS, an OPT record counts only if it came with the answer, and `cache` drops the upstream's.
+fn full_size(request: &Request, answer: &Answer) -> usize {
+    let is_relayed = request.upstream.is_some() && request.error.is_none() && !request.will_be_stored;
+    let has_own_opt = is_relayed || !answer.options.is_empty();
+    answer.compression_gain() + if has_own_opt { answer.reply_len(&request.query) } else { answer.as_bytes().len() }
+}
+
 fn flags(request: &Request, answer: &Answer, out: &mut String) {
     if request.silenced {
         return out.push_str(ABSENT);
     }
-    let flags = answer.reply_flags(&request.query);
+    let mut flags = answer.reply_flags(&request.query);
+    if request.truncates(answer) {
+        flags.set(Flag::Truncated, true);
+    }
     for (index, (name, _)) in Flag::NAMED.iter().filter(|(_, flag)| flags.has(*flag)).enumerate() {
         out.extend((index > 0).then_some(','));
         out.push_str(name);

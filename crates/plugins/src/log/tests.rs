@@ -5,12 +5,16 @@ use crate::testing::{Fixture, load, logged, refusal, upstream};
 /// The lines that `queries` leave. A name's first label says how it is answered.
 fn lines(directives: &str, queries: &[&str]) -> Vec<String> {
     upstream(|request, answer| match request.name().clone().labels().next().unwrap() {
+        b"relayed" => request.upstream = Some(([192, 0, 2, 53], 53).into()),
         b"missing" => answer.set_rcode(Rcode::NXDOMAIN),
         b"broken" => answer.set_rcode(Rcode::SERVFAIL),
         b"dropped" => request.silenced = true,
         b"empty" => {
             answer.push(Section::Authority, &Record::soa(Name::root(), 5, request.name(), request.name(), [1; 5]))
         }
+        b"long" => (0..40).for_each(|last| {
+            answer.push(Section::Answer, &Record::address(request.name().clone(), 5, [192, 0, 2, last].into()))
+        }),
         _ => answer.push(Section::Answer, &Record::address(request.name().clone(), 5, [192, 0, 2, 1].into())),
     });
     let fixture = Fixture::new(&format!("{directives}\nmock"));
@@ -24,11 +28,24 @@ fn the_common_format_is_that_of_coredns() {
     let lines = lines("log", &["example.org A", "example.org TYPE999 CH +tcp +do +cd +from=[2001:db8::1]:77"]);
     let expected = [
         r#"[INFO] 10.0.0.9:4000 - 4660 "A IN example.org. udp 29 false 512" NOERROR qr,rd,ra 56"#,
-        r#"[INFO] [2001:db8::1]:77 - 4660 "TYPE999 CH example.org. tcp 40 true 65535" NOERROR qr,rd,ra,cd 67"#,
+        r#"[INFO] [2001:db8::1]:77 - 4660 "TYPE999 CH example.org. tcp 40 true 65535" NOERROR qr,rd,ra,cd 56"#,
     ];
     let (starts, durations): (Vec<_>, Vec<_>) = lines.iter().map(|line| line.rsplit_once(' ').unwrap()).unzip();
     assert_eq!(starts, expected);
     assert!(durations[0].strip_suffix('s').unwrap().parse::<f64>().unwrap() > 0.0);
+}
+
+#[test]
+fn a_reply_that_is_cut_short_shows_tc() {
+    let lines = lines("log . {>rflags}", &["long A", "long A +tcp", "long A +size=673", "long A +size=672"]);
+    assert_eq!(lines, ["[INFO] qr,tc,rd,ra", "[INFO] qr,rd,ra", "[INFO] qr,rd,ra", "[INFO] qr,tc,rd,ra"]);
+}
+
+#[test]
+fn only_an_opt_record_that_came_with_the_answer_adds_to_its_size() {
+    let queries = ["relayed A", "relayed A +do", "relayed A +do"];
+    assert_eq!(lines("log . {rsize}", &queries), ["[INFO] 25", "[INFO] 36", "[INFO] 36"]);
+    assert_eq!(lines("log . {rsize}\ncache", &queries), ["[INFO] 25"; 3]);
 }
 
 #[test]

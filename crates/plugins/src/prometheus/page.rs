@@ -19,7 +19,7 @@ pub fn metrics_page(server: &HttpView<'_>) -> Page {
 fn write_enabled(config: &Config, text: &mut Text) {
     const NAME: &str = "coredns_plugin_enabled";
     text.family(NAME, "gauge", "Directives in the chain of each zone.");
-    for block in &config.blocks {
+    for block in config.blocks.iter().filter(|block| block.directives.contains(&"prometheus")) {
         let view = block.settings.view.as_ref().map_or("", |view| &view.name);
         for (address, key) in block.listeners() {
             let (server, zone) = (format!("dns://{address}"), key.zone.to_string());

@@ -30,6 +30,21 @@ fn queries_are_counted_under_their_zone() {
 }
 
 #[test]
+fn only_blocks_with_prometheus_list_their_directives() {
+    let page = scrape("listed.test {\nprometheus\nwhoami\n}\nunlisted.test {\nwhoami\n}");
+    assert!(page.contains(r#"zone="listed.test.""#) && !page.contains(r#"zone="unlisted.test.""#));
+}
+
+#[test]
+fn a_lookup_that_no_block_takes_counts_as_dropped() {
+    let corefile = "alias.test:5301 {\nprometheus\ntemplate IN A {\nanswer \"{{ .Name }} 5 IN CNAME elsewhere.\"\n}\n}";
+    assert_eq!(Fixture::with_files(corefile, &[]).ask("alias.test A").answer.len(), 1);
+    let line =
+        r#"coredns_dns_responses_total{server="dns://:5301",zone="dropped",view="",rcode="REFUSED",plugin=""} 1"#;
+    assert!(scrape(corefile).lines().any(|found| found == line));
+}
+
+#[test]
 fn the_process_has_all_nine_metrics_of_the_go_client() {
     assert_eq!(scrape(". {\nprometheus\n}").lines().filter(|line| line.starts_with("process_")).count(), 9);
     let netstat = "TcpExt: InOctets\nTcpExt: 9\nIpExt: InNoRoutes InOctets OutOctets\nIpExt: 0 11 22\n";

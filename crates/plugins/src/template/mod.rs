@@ -140,6 +140,7 @@ impl Plugin for Template {
             return Step::Next;
         }
         let served = TEXTS.with_borrow_mut(|texts| self.serve(request, answer, link, texts));
+        request.declined = served == Ok(Step::Done) && answer.rcode() == Rcode::SERVFAIL;
         served.unwrap_or_else(|why| request.fail(answer, Rcode::SERVFAIL, why))
     }
 

@@ -178,3 +178,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_alias_asked_for_in_any_class_is_looked_up_in_the_internet_class() {
+    let lines = "template ANY A alias.test {\nanswer \"{{ .Name }} 5 IN CNAME db.test.\"\n}\nhosts none {\n192.0.2.1 db.test\n}";
+    let reply = Fixture::new(&format!("{lines}\nchaos")).ask("alias.test A CLASS255");
+    assert_eq!(reply.answer, ["alias.test. 5 IN CNAME db.test.", "db.test. 3600 IN A 192.0.2.1"]);
+}

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Instant;
 
-use doorstep_wire::{Answer, Question, Rcode};
+use doorstep_wire::{Answer, Class, Question, Rcode};
 
 use super::request::Review;
 use crate::budget::Waiting;
@@ -92,7 +92,10 @@ impl<'a> Link<'a> {
     }
 
     /// As [`Link::lookup`], but the answer is an error if no block or no directive serves the name at all.
-    pub async fn try_lookup(self, request: &Request, question: Question) -> Result<Answer, Answer> {
+    pub async fn try_lookup(self, request: &Request, mut question: Question) -> Result<Answer, Answer> {
+        if question.class == Class::ANY {
+            question.class = Class::IN;
+        }
         let mut answer = Answer::new(&question, Rcode::SERVFAIL);
         let mut inner = request.fork();
         (inner.query.question, inner.depth, inner.will_be_stored) = (question, request.depth + 1, false);
@@ -104,7 +107,10 @@ impl<'a> Link<'a> {
         inner.answerer = None;
         match self.router.route(&inner) {
             Some(link) => Box::pin(link.run(&mut inner, &mut answer)).await,
-            None => answer.set_rcode(Rcode::REFUSED),
+            None => {
+                answer.set_rcode(Rcode::REFUSED);
+                self.router.unrouted().count(&inner, &answer);
+            }
         }
         if inner.answerer.is_some() { Ok(answer) } else { Err(answer) }
     }
@@ -129,7 +135,7 @@ impl<'a> Link<'a> {
     /// Runs the chain from this position, there and back.
     async fn run(self, request: &mut Request, answer: &mut Answer) {
         let (reviews, replacements) = (request.reviews.len(), request.replacements());
-        request.error = None;
+        (request.error, request.declined) = (None, false);
         let mut waiter = self.advance(request, answer);
         while let Some(link) = waiter.take().or_else(|| self.unwind(reviews, request, answer)) {
             link.resolve(request, answer).await;

@@ -56,6 +56,9 @@ pub struct Request {
     pub needs_whole_answer: bool,
     /// Why the answer is a failure. `errors` logs it, and `cache` stores no such answer.
     pub error: Option<Cow<'static, str>>,
+    /// The answer's rcode says only that the Corefile does not serve the name. `cache` stores no such answer, and
+    /// `autopath` walks on.
+    pub declined: bool,
     /// The server that was asked, if any.
     pub upstream: Option<SocketAddr>,
     /// Send no reply.
@@ -88,6 +91,7 @@ impl Request {
             will_be_stored: false,
             needs_whole_answer: false,
             error: None,
+            declined: false,
             upstream: None,
             silenced: false,
             set_aside: Vec::new(),
@@ -109,7 +113,7 @@ impl Request {
             !self.query.options.is_empty() && self.query.options.get(OptionCode::CLIENT_SUBNET).is_some();
         (self.will_be_stored, self.needs_whole_answer, self.silenced, self.may_wait) = (false, false, false, true);
         (self.error, self.upstream, self.answerer) = (None, None, None);
-        self.waits_after_review = false;
+        (self.declined, self.waits_after_review) = (false, false);
         self.variant.clear();
         self.set_aside.clear();
         self.reviews.clear();
@@ -160,6 +164,12 @@ impl Request {
         }
     }
 
+    /// Whether the client will get `answer` cut short. The plugin behind a lookup gets all of it.
+    #[inline]
+    pub fn truncates(&self, answer: &Answer) -> bool {
+        self.depth == 0 && answer.exceeds(&self.query, self.reply_limit())
+    }
+
     /// Where an option stands in `variant`, as it does if the Corefile added it.
     pub fn find_in_variant(&self, code: OptionCode, data: &[u8]) -> Option<Range<usize>> {
         let (head, length) = ([code.0, data.len() as u16].map(u16::to_be_bytes), 4 + data.len());
@@ -188,6 +198,13 @@ impl Request {
     pub fn fail(&mut self, answer: &mut Answer, rcode: Rcode, error: impl Into<Cow<'static, str>>) -> Step {
         answer.reset(&self.query.question, rcode);
         self.error = Some(error.into());
+        Step::Done
+    }
+
+    /// Answers with a bare `rcode` that is no error to log.
+    pub fn decline(&mut self, answer: &mut Answer, rcode: Rcode) -> Step {
+        answer.reset(&self.query.question, rcode);
+        self.declined = true;
         Step::Done
     }
 

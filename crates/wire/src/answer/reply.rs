@@ -31,6 +31,12 @@ impl Answer {
         self.bytes.len() + query.received.edns.map_or(0, |_| OPT_LEN + self.options.as_wire().len())
     }
 
+    /// Whether a reply of at most `limit` bytes must leave out records.
+    #[inline]
+    pub fn exceeds(&self, query: &Query, limit: usize) -> bool {
+        self.bytes.len() + query.received.edns.map_or(0, |_| OPT_LEN) > limit
+    }
+
     /// Appends the reply to the client that sent `query`, in at most `limit` bytes (512 or more).
     /// This must answer the question that the client asked.
     #[inline]
@@ -48,8 +54,8 @@ impl Answer {
             out.extend_from_slice(&self.bytes);
         } else {
             options = &[];
-            let cut = self.write_within(limit - received.edns.map_or(0, |_| OPT_LEN), out);
-            flags.set(Flag::Truncated, cut || flags.has(Flag::Truncated));
+            self.write_within(limit - received.edns.map_or(0, |_| OPT_LEN), out);
+            flags.set(Flag::Truncated, self.exceeds(query, limit) || flags.has(Flag::Truncated));
         }
         let reply = &mut out[start..];
         set_u16(reply, 0, received.id);
@@ -58,9 +64,9 @@ impl Answer {
         query.write_opt(self.rcode(), options, start, out);
     }
 
-    /// Appends the records that fit, since some resolvers never retry over TCP. Returns whether any was left out.
+    /// Appends the records that fit, since some resolvers never retry over TCP.
     #[cold]
-    fn write_within(&self, limit: usize, out: &mut Vec<u8>) -> bool {
+    fn write_within(&self, limit: usize, out: &mut Vec<u8>) {
         let (start, mut end, mut counts) = (out.len(), self.question_end, [0; 3]);
         for record in self.records().take_while(|record| record.end <= limit) {
             counts[record.section as usize] += 1;
@@ -70,7 +76,6 @@ impl Answer {
         for (section, count) in Section::ALL.into_iter().zip(counts) {
             set_u16(out, start + section.count_at(), count);
         }
-        end < self.bytes.len()
     }
 }
 
