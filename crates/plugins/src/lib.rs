@@ -1,7 +1,8 @@
 //! The built-in directives, a folder each.
 //!
 //! In a folder, `mod.rs` holds the plugin and what it does to a query, `setup.rs` reads its Corefile lines, `metrics.rs`
-//! declares its metrics and `tests.rs` tests it. A directive has only those that it needs.
+//! declares its metrics and `tests.rs` tests it. A directive has only those that it needs. What several of them
+//! use is in `common`.
 
 mod acl;
 mod any;
@@ -11,19 +12,15 @@ mod bufsize;
 mod cache;
 mod cancel;
 mod chaos;
+mod common;
 mod debug;
 mod dns64;
 mod errors;
-mod expression;
-pub mod fallthrough;
 mod file;
-mod flaw;
 mod forward;
 mod header;
 mod health;
-mod host;
 mod hosts;
-pub mod joined;
 mod k8s_external;
 mod kubernetes;
 mod loadbalance;
@@ -33,16 +30,12 @@ mod r#loop;
 mod metadata;
 mod minimal;
 mod multisocket;
-mod network;
 mod no_aaaa;
 mod nsid;
-pub mod pattern;
 mod pprof;
 mod prometheus;
 mod ready;
-mod records;
 mod reload;
-mod resolv_conf;
 mod rewrite;
 mod root;
 mod template;
@@ -54,6 +47,7 @@ mod view;
 mod whoami;
 
 pub use cache::Cache;
+pub use common::{joined, pattern};
 use doorstep_server::Registry;
 pub use forward::Forward;
 pub use prometheus::metrics_page;

@@ -7,7 +7,7 @@ use doorstep_wire::Rtype;
 use ipnet::IpNet;
 
 use super::{Acl, Action, Networks, Rule};
-use crate::network::unmapped;
+use crate::common::network::unmapped;
 
 const ACTIONS: [(&str, Action); 4] =
     [("allow", Action::Allow), ("block", Action::Block), ("filter", Action::Filter), ("drop", Action::Drop)];

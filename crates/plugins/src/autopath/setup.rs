@@ -47,6 +47,6 @@ fn verifies_pods(kubernetes: &Directive) -> bool {
 
 /// The last `search` or `domain` line counts, as for the C library.
 fn search_path(file: &Source) -> Vec<Name> {
-    let domains = crate::resolv_conf::values(file, &["search", "domain"]).last().into_iter().flatten();
+    let domains = crate::common::resolv_conf::values(file, &["search", "domain"]).last().into_iter().flatten();
     domains.filter_map(|word| word.parse().ok()).filter(|name: &Name| !name.is_root()).collect()
 }

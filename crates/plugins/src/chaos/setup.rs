@@ -4,7 +4,7 @@ use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::Setup;
 
 use super::Chaos;
-use crate::host::host_name;
+use crate::common::host::host_name;
 
 pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Result<Chaos, Diagnostic> {
     let first = &directives[0];

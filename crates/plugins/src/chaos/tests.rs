@@ -1,4 +1,4 @@
-use crate::host::host_name;
+use crate::common::host::host_name;
 use crate::testing::Fixture;
 
 #[test]

@@ -5,7 +5,7 @@ use doorstep_server::Setup;
 use ipnet::Ipv6Net;
 
 use super::Dns64;
-use crate::joined;
+use crate::common::joined;
 
 const WELL_KNOWN_PREFIX: Ipv6Net = Ipv6Net::new_assert(Ipv6Addr::new(0x64, 0xff9b, 0, 0, 0, 0, 0, 0), 96);
 

@@ -6,7 +6,7 @@ use log::Level;
 
 use super::Errors;
 use super::journal::{Consolidation, Journal};
-use crate::{joined, pattern};
+use crate::common::{joined, pattern};
 
 const LEVELS: [(&str, Level); 4] =
     [("warning", Level::Warn), ("error", Level::Error), ("info", Level::Info), ("debug", Level::Debug)];

@@ -1,6 +1,6 @@
 //! `$GENERATE START-STOP[/STEP] RECORD`, in which `$` and `${OFFSET,WIDTH,BASE}` stand for a counter.
 
-use crate::records::{Fault, Token};
+use crate::common::records::{Fault, Token};
 
 /// As in CoreDNS.
 const MAX_STEPS: u32 = 65_535;

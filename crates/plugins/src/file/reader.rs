@@ -10,7 +10,7 @@ use doorstep_wire::{Name, Record, Rtype};
 
 use super::generate;
 use super::zone::{APEX, Zone};
-use crate::records::{self, Context, Fault, Lexer, Token};
+use crate::common::records::{self, Context, Fault, Lexer, Token};
 
 /// As in CoreDNS.
 const MAX_DEPTH: usize = 7;

@@ -4,7 +4,7 @@ use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::{Setup, Zones};
 
 use super::{File, Served, reader};
-use crate::fallthrough;
+use crate::common::fallthrough;
 
 const OPTIONS: [&str; 3] = ["reload", "reload_by_mtime", "fallthrough"];
 const DEFAULT_RELOAD: Duration = Duration::from_secs(60);

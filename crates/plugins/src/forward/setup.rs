@@ -11,7 +11,7 @@ use doorstep_wire::{Name, Rcode};
 use super::address::parse_address;
 use super::tls::TlsOptions;
 use super::{Forward, Rule, targets};
-use crate::joined;
+use crate::common::joined;
 
 #[rustfmt::skip]
 const OPTIONS: &[&str] = &[

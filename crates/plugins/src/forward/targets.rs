@@ -81,7 +81,9 @@ fn read_resolv_conf(setup: &mut Setup<'_>, word: &Word, server: &str) -> Result<
 
 /// As glibc does, this passes over lines that it cannot read.
 fn nameservers(file: &Source) -> Vec<SocketAddr> {
-    crate::resolv_conf::values(file, &["nameserver"]).filter_map(|mut words| parse_address(words.next()?, 53)).collect()
+    crate::common::resolv_conf::values(file, &["nameserver"])
+        .filter_map(|mut words| parse_address(words.next()?, 53))
+        .collect()
 }
 
 /// `server` is an address or a host's name.

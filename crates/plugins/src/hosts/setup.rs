@@ -8,7 +8,7 @@ use doorstep_wire::Name;
 
 use super::table::{Pairs, Table};
 use super::{Hosts, file};
-use crate::{fallthrough, joined};
+use crate::common::{fallthrough, joined};
 
 const OPTIONS: [&str; 5] = ["ttl", "no_reverse", "reload", "fallthrough", "fallthrough_unsupported"];
 

@@ -3,7 +3,7 @@ use doorstep_server::Setup;
 use doorstep_wire::Name;
 
 use super::External;
-use crate::joined;
+use crate::common::joined;
 use crate::kubernetes::authority::Authority;
 
 pub fn read(directive: &Directive, setup: &mut Setup<'_>) -> Result<External, Diagnostic> {

@@ -65,7 +65,7 @@ impl Authority {
         match (option.name.text.as_str(), &*option.args) {
             ("ttl", [word]) if setup.is_placeholder(word) => {}
             ("ttl", _) => self.ttl = option.exactly::<1>()?[0].integer(0..=MAX_TTL)?,
-            _ => self.fallthrough = crate::fallthrough::parse(option, setup)?,
+            _ => self.fallthrough = crate::common::fallthrough::parse(option, setup)?,
         }
         Ok(())
     }

@@ -2,7 +2,7 @@ use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::Setup;
 
 use super::Nsid;
-use crate::host::host_name;
+use crate::common::host::host_name;
 
 /// Leaves room for other options and for records.
 const MAX_LEN: usize = 1024;

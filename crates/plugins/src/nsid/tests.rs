@@ -1,6 +1,6 @@
 use doorstep_wire::OptionCode;
 
-use crate::host::host_name;
+use crate::common::host::host_name;
 use crate::testing::{Fixture, refusal, upstream};
 
 #[test]

@@ -16,7 +16,7 @@ use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Hir, HirKind};
 use smallvec::{SmallVec, smallvec};
 
-use crate::pattern;
+use crate::common::pattern;
 
 /// More than the text of a name whose every byte is escaped.
 const MAX_TEXT: usize = 1024;

@@ -9,8 +9,8 @@ use regex::{Captures, Regex};
 
 use super::Rule;
 use super::gotemplate::Data;
-use crate::expression::{Computed, Value};
-use crate::records::class_name;
+use crate::common::expression::{Computed, Value};
+use crate::common::records::class_name;
 
 pub const FIELDS: [&str; 12] =
     ["Zone", "Name", "Class", "Type", "Regex", "Match", "Group", "Message", "Question", "Remote", "Var", "Meta"];

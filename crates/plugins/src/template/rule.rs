@@ -8,8 +8,8 @@ use regex::Regex;
 use super::fields::{Groups, Matched};
 use super::gotemplate::Program;
 use super::metrics::{self, RECORD_FAILURES, TEMPLATE_FAILURES};
-use crate::expression::{Expression, Kind, Scope, Value};
-use crate::records;
+use crate::common::expression::{Expression, Kind, Scope, Value};
+use crate::common::records;
 
 pub struct Rule {
     pub span: Span,

@@ -5,9 +5,9 @@ use doorstep_wire::{Options, Rcode, Rtype, Section};
 use super::fields::{self, Constants, FIELDS};
 use super::gotemplate::Program;
 use super::rule::{Form, Line, Rule};
-use crate::expression::cursor::is_word_character;
-use crate::expression::{self, Expression};
-use crate::{fallthrough, joined, pattern, records};
+use crate::common::expression::cursor::is_word_character;
+use crate::common::expression::{self, Expression};
+use crate::common::{fallthrough, joined, pattern, records};
 
 const OPTIONS: [&str; 9] =
     ["match", "var", "expr", "answer", "authority", "additional", "rcode", "ederror", "fallthrough"];

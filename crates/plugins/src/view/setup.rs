@@ -3,7 +3,7 @@ use std::sync::Arc;
 use doorstep_corefile::{Diagnostic, Directive};
 use doorstep_server::{Filter, Setup, View};
 
-use crate::expression::{Expression, Scope};
+use crate::common::expression::{Expression, Scope};
 
 pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Result<View, Diagnostic> {
     let directive = setup.once(directives)?;

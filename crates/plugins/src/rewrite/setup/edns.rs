@@ -5,7 +5,7 @@ use doorstep_server::Setup;
 use doorstep_wire::{OptionCode, Options};
 
 use super::keyword;
-use crate::expression::cursor::parse_prefixed;
+use crate::common::expression::cursor::parse_prefixed;
 use crate::rewrite::edns::{Data, OptionEdit, VARIABLES, Verb};
 use crate::rewrite::rule::Action;
 

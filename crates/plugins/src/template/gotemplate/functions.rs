@@ -4,9 +4,9 @@ use std::mem::discriminant;
 use std::ops::RangeInclusive;
 
 use super::printf::printf;
-use crate::expression::cursor::parse_prefixed;
-use crate::expression::{Computed, Value};
-use crate::flaw::Flaw;
+use crate::common::expression::cursor::parse_prefixed;
+use crate::common::expression::{Computed, Value};
+use crate::common::flaw::Flaw;
 
 pub type Function = fn(&[Value<'_>]) -> Computed<'static>;
 

@@ -11,8 +11,8 @@ use std::fmt::Write;
 
 use smallvec::SmallVec;
 
-use crate::expression::{Computed, Value};
-use crate::flaw::Flaw;
+use crate::common::expression::{Computed, Value};
+use crate::common::flaw::Flaw;
 
 /// The turns that all loops of one record may take together.
 const MAX_TURNS: usize = 10_000;

@@ -1,9 +1,9 @@
 //! Reads a Go template.
 
 use super::{Node, Program, Term, functions, printf};
-use crate::expression::Value;
-use crate::expression::cursor::{Cursor, is_word_character};
-use crate::flaw::Flaw;
+use crate::common::expression::Value;
+use crate::common::expression::cursor::{Cursor, is_word_character};
+use crate::common::flaw::Flaw;
 
 pub fn parse(text: &str) -> Result<Program, Flaw> {
     let mut parser = Parser { cursor: Cursor::new(text), names: Vec::new(), variables: 0, fields: Vec::new() };

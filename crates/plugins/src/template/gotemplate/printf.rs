@@ -1,7 +1,7 @@
 //! Go's `fmt.Sprintf`, for strings and integers.
 
-use crate::expression::{MAX_TEXT, Value};
-use crate::flaw::Flaw;
+use crate::common::expression::{MAX_TEXT, Value};
+use crate::common::flaw::Flaw;
 
 const VERBS: &str = "%bdoqstvxX";
 

@@ -1,6 +1,6 @@
 //! Reads the words and literals that expressions and Go templates have in common.
 
-use crate::flaw::Flaw;
+use crate::common::flaw::Flaw;
 
 /// How deep either language may nest, which bounds the stack.
 const MAX_DEPTH: usize = 48;

@@ -3,8 +3,8 @@
 use doorstep_corefile::{Diagnostic, Word};
 use regex::{Regex, RegexBuilder};
 
-use crate::expression::cursor::is_word_character;
-use crate::flaw::Flaw;
+use crate::common::expression::cursor::is_word_character;
+use crate::common::flaw::Flaw;
 
 /// As in CoreDNS.
 const MAX_LEN: usize = 10_000;

@@ -4,7 +4,7 @@ use super::cursor::Cursor;
 use super::functions::function;
 use super::typing::{Typed, call, expect, odd_name, operate, unknown_function};
 use super::{Declared, Expression, Kind, Node, Value, facts};
-use crate::flaw::Flaw;
+use crate::common::flaw::Flaw;
 
 /// Operators by how tightly they bind, as in expr. Each stands before those that it begins with.
 #[rustfmt::skip]
@@ -124,7 +124,7 @@ impl Parser<'_> {
         let Node::Literal(Value::Text(pattern)) = right.0 else {
             return Err(Flaw::unsupported("a computed pattern for `matches`"));
         };
-        let regex = crate::pattern::build(&pattern)?;
+        let regex = crate::common::pattern::build(&pattern)?;
         Ok((Node::Matches(expect(symbol, left, Kind::Text)?.into(), regex), Kind::Bool))
     }
 

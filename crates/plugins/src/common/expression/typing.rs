@@ -3,7 +3,7 @@
 use super::facts::{self, Fact};
 use super::functions::{ALIKE, Signature, function, operator};
 use super::{Kind, Node, Value, parse_network};
-use crate::flaw::Flaw;
+use crate::common::flaw::Flaw;
 
 /// The language's built-in functions, to tell one that is missing here from a slip of the hand.
 const OTHER_FUNCTIONS: &str = "abs all any bitand bitnand bitnot bitor bitshl bitshr bitushr bitxor ceil concat \

@@ -23,7 +23,7 @@ pub use parser::is_reserved;
 use regex::Regex;
 pub use value::{Computed, MAX_TEXT, Value};
 
-use crate::network::unmapped;
+use crate::common::network::unmapped;
 
 /// What an expression gives, as far as that is known before it runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use doorstep_server::{Request, Transport};
 
 use super::Kind::{self, Bool, Int, Text};
 use super::Value;
-use crate::records::class_name;
+use crate::common::records::class_name;
 
 pub struct Fact {
     pub name: &'static str,
