@@ -35,7 +35,8 @@ impl FromStr for Name {
             return Ok(Name::root());
         }
         if !text.contains('\\') {
-            return Name::under(text.strip_suffix('.').unwrap_or(text).split('.'), &Name::root());
+            let labels = text.strip_suffix('.').unwrap_or(text).as_bytes().split(|&byte| byte == b'.');
+            return Name::under(labels, &Name::root());
         }
         let mut labels = vec![Vec::new()];
         let mut rest = text.as_bytes();
