@@ -10,6 +10,7 @@ use doorstep_server::Setup;
 use doorstep_wire::{Class, Rcode, Rtype};
 
 use super::rule::{Action, Rule};
+use crate::common::records::CLASSES;
 
 type Reader = fn(&Directive, &mut Setup<'_>) -> Result<Action, Diagnostic>;
 
@@ -79,16 +80,8 @@ fn read_type(line: &Directive, _: &mut Setup<'_>) -> Result<Action, Diagnostic> 
 }
 
 fn read_class(line: &Directive, setup: &mut Setup<'_>) -> Result<Action, Diagnostic> {
-    let classes = [
-        ("in", Class::IN),
-        ("cs", Class::from_int(2)),
-        ("ch", Class::CH),
-        ("hs", Class::HS),
-        ("none", Class::NONE),
-        ("any", Class::ANY),
-    ];
     let [from, to] = line.exactly()?;
-    let (from, to) = (keyword(from, &classes)?, keyword(to, &classes)?);
+    let (from, to) = (keyword(from, &CLASSES)?, keyword(to, &CLASSES)?);
     setup.block.any_class |= from != Class::IN;
     Ok(Action::Class { from, to })
 }
