@@ -51,11 +51,14 @@ impl Word {
         })
     }
 
-    /// For the few words that CoreDNS reads in any letter case.
-    pub fn lower_case(&self) -> Word {
-        let mut word = self.clone();
-        word.text.make_ascii_lowercase();
-        word
+    /// As [`Word::choice`], for the few words that CoreDNS reads in any letter case.
+    pub fn keyword<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T, Diagnostic> {
+        self.find_keyword(choices).map_or_else(|| self.choice(choices), Ok)
+    }
+
+    /// As [`Word::keyword`], where the keyword may be left out.
+    pub fn find_keyword<T: Copy>(&self, choices: &[(&str, T)]) -> Option<T> {
+        choices.iter().find(|(name, _)| self.text.eq_ignore_ascii_case(name)).map(|(_, value)| *value)
     }
 
     /// Replaces the remedy where the word itself shows the cause.

@@ -124,7 +124,7 @@ impl Settings {
             "prefetch" => self.prefetch = read_prefetch(option)?,
             "serve_stale" => self.stale = Some(read_stale(option)?).filter(|stale| stale.limit > 0),
             "serve_stale_policy" => {
-                self.prefers_positive = option.exactly::<1>()?[0].lower_case().choice(&[("prefer_positive", true)])?
+                self.prefers_positive = option.exactly::<1>()?[0].keyword(&[("prefer_positive", true)])?
             }
             "servfail" => self.servfail_ttl = within_five_minutes(&option.exactly::<1>()?[0])?.as_secs() as u32,
             "disable" => {
@@ -165,10 +165,8 @@ fn read_prefetch(option: &Directive) -> Result<Option<Prefetch>, Diagnostic> {
 }
 
 fn read_stale(option: &Directive) -> Result<Stale, Diagnostic> {
-    let verifies = option
-        .args
-        .get(1)
-        .map_or(Ok(false), |word| word.lower_case().choice(&[("immediate", false), ("verify", true)]))?;
+    let verifies =
+        option.args.get(1).map_or(Ok(false), |word| word.keyword(&[("immediate", false), ("verify", true)]))?;
     let words = option.between(0, 4 + usize::from(verifies))?;
     let limit = words.first().map_or(Ok(Duration::from_secs(3600)), Word::duration)?;
     let mut rest = words.iter().skip(2);

@@ -21,7 +21,7 @@ pub fn read(directives: &[Directive], setup: &mut Setup<'_>) -> Result<(), Diagn
             _ => Err(directive.unknown_option(option, &OPTIONS)),
         });
         match directive.between(0, 2)? {
-            [kind, _] => kind.lower_case().choice(&[("zipkin", ()), ("datadog", ())]),
+            [kind, _] => kind.keyword(&[("zipkin", ()), ("datadog", ())]),
             _ => Ok(()),
         }
     });

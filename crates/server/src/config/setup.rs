@@ -47,7 +47,8 @@ impl Setup<'_> {
 
     /// Warns of the lines that have no effect because `chosen`, which is one of them, says otherwise.
     pub fn warn_of_others(&mut self, directives: &[Directive], chosen: &Directive) {
-        for other in directives.iter().filter(|other| other.to_string() != chosen.to_string()) {
+        let counted = chosen.to_string();
+        for other in directives.iter().filter(|other| other.to_string() != counted) {
             let warning = other.name.warning(format!("this has no effect: the one at {} counts", chosen.name.span));
             self.report(warning.help("keep only one").mentions(&chosen.name.span));
         }

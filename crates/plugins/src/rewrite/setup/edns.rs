@@ -4,7 +4,6 @@ use doorstep_corefile::{Diagnostic, Directive, Word};
 use doorstep_server::Setup;
 use doorstep_wire::{OptionCode, Options};
 
-use super::keyword;
 use crate::common::expression::cursor::parse_prefixed;
 use crate::rewrite::edns::{Data, OptionEdit, VARIABLES, Verb};
 use crate::rewrite::rule::Action;
@@ -20,7 +19,7 @@ const MAX_DATA: usize = Options::MAX_LEN - 4;
 
 pub fn read(line: &Directive, setup: &mut Setup<'_>) -> Result<Action, Diagnostic> {
     let words = line.at_least(2)?;
-    let (code, verb) = (keyword(&words[0], &OPTIONS)?, keyword(&words[1], &VERBS)?);
+    let (code, verb) = (words[0].keyword(&OPTIONS)?, words[1].keyword(&VERBS)?);
     let mut rest = Directive { name: words[1].clone(), args: words[2..].to_vec(), options: Vec::new() };
     let reverts = rest.args.pop_if(|last| verb != Verb::Unset && last.text == "revert").is_some();
     let (code, data) = match (code, verb) {

@@ -49,7 +49,7 @@ fn read_rule(setup: &mut Setup<'_>, directive: &Directive) -> Result<Option<Rule
     if words.iter().any(|word| setup.is_placeholder(word)) {
         return Ok(None);
     }
-    let mode = words.first().and_then(|word| find_keyword(word, &[("stop", true), ("continue", false)]));
+    let mode = words.first().and_then(|word| word.find_keyword(&[("stop", true), ("continue", false)]));
     let mut words = words.into_iter().skip(mode.is_some().into());
     let Some(field) = words.next() else {
         return Err(directive.name.error("`rewrite` has no rule").help("write one, such as `name old.test new.test`"));
@@ -57,18 +57,9 @@ fn read_rule(setup: &mut Setup<'_>, directive: &Directive) -> Result<Option<Rule
     if field.text == "answer" {
         return Err(field.error("`answer` is no rule of its own").help("put it at the end of a `name` rule"));
     }
-    let read = keyword(&field, &FIELDS)?;
+    let read = field.keyword(&FIELDS)?;
     let action = read(&Directive { name: field, args: words.collect(), options: Vec::new() }, setup)?;
     Ok(Some(Rule { span: directive.name.span.clone(), stops: mode.unwrap_or(true), action }))
-}
-
-/// This directive's keywords may be in any letter case.
-fn keyword<T: Copy>(word: &Word, choices: &[(&str, T)]) -> Result<T, Diagnostic> {
-    find_keyword(word, choices).map_or_else(|| word.choice(choices), Ok)
-}
-
-fn find_keyword<T: Copy>(word: &Word, choices: &[(&str, T)]) -> Option<T> {
-    choices.iter().find(|(name, _)| word.text.eq_ignore_ascii_case(name)).map(|(_, value)| *value)
 }
 
 fn read_type(line: &Directive, _: &mut Setup<'_>) -> Result<Action, Diagnostic> {
@@ -81,7 +72,7 @@ fn read_type(line: &Directive, _: &mut Setup<'_>) -> Result<Action, Diagnostic> 
 
 fn read_class(line: &Directive, setup: &mut Setup<'_>) -> Result<Action, Diagnostic> {
     let [from, to] = line.exactly()?;
-    let (from, to) = (keyword(from, &CLASSES)?, keyword(to, &CLASSES)?);
+    let (from, to) = (from.keyword(&CLASSES)?, to.keyword(&CLASSES)?);
     setup.block.any_class |= from != Class::IN;
     Ok(Action::Class { from, to })
 }

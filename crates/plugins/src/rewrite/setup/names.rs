@@ -4,7 +4,6 @@ use doorstep_corefile::{Diagnostic, Directive, Word};
 use doorstep_server::Setup;
 use doorstep_wire::Name;
 
-use super::keyword;
 use crate::rewrite::matcher::{Matcher, Replacement, Substitution};
 use crate::rewrite::regex::Regex;
 use crate::rewrite::rename::{Auto, Rename};
@@ -39,7 +38,7 @@ const PARTS: [(&str, Part); 3] = [("auto", Part::Auto), ("name", Part::Name), ("
 /// The kind of match, which may be left out, and the `N` words that follow it.
 pub fn split_kind<const N: usize>(line: &Directive) -> Result<(Kind, &[Word; N]), Diagnostic> {
     let (kind, words) = line.between(N, N + 1)?.split_last_chunk().expect("there are at least N");
-    Ok((kind.first().map_or(Ok(Kind::Exact), |kind| keyword(kind, &KINDS))?, words))
+    Ok((kind.first().map_or(Ok(Kind::Exact), |kind| kind.keyword(&KINDS))?, words))
 }
 
 pub fn read_matcher(kind: Kind, word: &Word, setup: &mut Setup<'_>) -> Result<Matcher, Diagnostic> {
@@ -68,7 +67,7 @@ pub fn read_rename(line: &Directive, setup: &mut Setup<'_>) -> Result<Action, Di
             let fault = from.error("a rule with `answer` needs a kind of match and two names");
             return Err(fault.help("write it like `name exact FROM TO answer ...`"));
         }
-        [kind, from, to, options @ ..] => (keyword(kind, &KINDS)?, from, to, options),
+        [kind, from, to, options @ ..] => (kind.keyword(&KINDS)?, from, to, options),
         _ => line.exactly().map(|[from, to]| (Kind::Exact, from, to, [].as_slice()))?,
     };
     let question = read_substitution(kind, from, to, setup)?;
